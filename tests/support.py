@@ -1,0 +1,139 @@
+"""Scratch homes and real processes for every test."""
+
+import functools
+import importlib.util
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+from unittest import mock
+
+from urchin import config
+from urchin.event import CORRECTION, new_event
+
+ROOT = Path(__file__).resolve().parent.parent
+URCHIN = [sys.executable, str(ROOT / "urchin.py")]
+SHARED = ROOT.parent / "shared"
+
+
+def needs(*names):
+    """Skip without these development modules or programs, unless CI demands them."""
+    missing = [n for n in names if not (shutil.which(n) or importlib.util.find_spec(n))]
+    demanded = os.environ.get("URCHIN_TEST_ALL")
+    return unittest.skipIf(missing and not demanded, f"needs {', '.join(missing)}")
+
+
+def note(content, source="cli", kind="conversation", **fields):
+    return new_event(source, kind, content, **fields)
+
+
+class HomeCase(unittest.TestCase):
+    """Gives the test, and each process it starts, an empty home and a clean environment."""
+
+    maxDiff = None
+
+    def setUp(self):
+        self.home = self.folder()
+        self.env = self.environment(self.home)
+        patch = mock.patch.dict(os.environ, self.env, clear=True)
+        self.addCleanup(getattr(time, "tzset", int))
+        patch.start()
+        self.addCleanup(patch.stop)
+        getattr(time, "tzset", int)()
+        self.data = self.home / ".local/share/urchin"
+        self.journal_path = self.data / "journal/events.jsonl"
+
+    def folder(self):
+        path = tempfile.mkdtemp(prefix="urchin-")
+        self.addCleanup(shutil.rmtree, path, ignore_errors=True)
+        return Path(path).resolve()
+
+    @staticmethod
+    def environment(home):
+        kept = {k: os.environ[k] for k in ("PATH", "SYSTEMROOT") if k in os.environ}
+        own = {"HOME": str(home), "USERPROFILE": str(home), "USER": "dev", "TZ": "UTC"}
+        return {**kept, **own, "GIT_CONFIG_NOSYSTEM": "1"}
+
+    def open_store(self, **settings):
+        from urchin.store import Store
+
+        store = Store(config.load()._replace(**settings))
+        self.addCleanup(store.close)
+        return store
+
+    @functools.cached_property
+    def store(self):
+        return self.open_store()
+
+    def write(self, path, data, mode="wb"):
+        path = self.home / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(path, mode) as file:
+            file.write(data.encode() if isinstance(data, str) else data)
+        return path
+
+    def configure(self, **settings):
+        lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
+        self.write(".config/urchin/config.toml", lines, "ab")
+
+    def urchin(self, *arguments, given="", status=0, env=None, cwd=None):
+        """Run a command and check its exit status; `status=None` allows any."""
+        done = subprocess.run(
+            [*URCHIN, *map(str, arguments)],
+            input=given.encode() if isinstance(given, str) else given,
+            capture_output=True,
+            env={**self.env, **(env or {})},
+            cwd=cwd or self.home,
+            timeout=120,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        self.assertNotIn("Traceback", done.stderr)
+        if status is not None:
+            self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done
+
+    def start(self, *arguments, env=None, **options):
+        """Start a long-lived command with pipes; it is killed when the test ends."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        process = subprocess.Popen(
+            [*URCHIN, *map(str, arguments)],
+            env={**self.env, **(env or {})},
+            **{"cwd": self.home, **pipes, **options},
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def git(self, repo, *arguments, env=None):
+        person = ["-c", "user.name=Dev", "-c", "user.email=dev@example.com"]
+        command = ["git", "-C", str(repo), *person, *map(str, arguments)]
+        done = subprocess.run(command, env={**self.env, **(env or {})}, capture_output=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout.decode().strip()
+
+    def journal(self):
+        """The events on disk, in order, without Urchin's own records."""
+        data = self.journal_path.read_bytes() if self.journal_path.exists() else b""
+        events = [json.loads(line) for line in data.split(b"\n") if line]
+        return [event for event in events if event["kind"] != CORRECTION]
+
+    def contents(self):
+        return [event["content"] for event in self.journal()]
+
+    def assert_nowhere(self, text, folder=None):
+        """No file under the data folder holds the text, in any letter case."""
+        for path in (folder or self.data).rglob("*"):
+            if path.is_file():
+                self.assertFalse(text.encode().lower() in path.read_bytes().lower(), path)
+
+    def wait_for(self, condition, seconds=30):
+        deadline = time.monotonic() + seconds
+        while not (result := condition()):
+            self.assertLess(time.monotonic(), deadline, "the condition never held")
+            time.sleep(0.05)
+        return result

@@ -1,0 +1,270 @@
+"""Settings: defaults, then the settings file, then URCHIN_<KEY> in the environment."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from typing import Any, NamedTuple
+
+from urchin import files
+from urchin.errors import InvalidInput, UrchinError, suggestion
+from urchin.jsonl import Json
+from urchin.log import log
+
+
+class Settings(NamedTuple):
+    """A setting's type is that of its default. `docs/settings.md` explains each."""
+
+    journal_path: str = ""
+    index_dir: str = ""
+    account: str = ""
+    device: str = ""
+    auto_collect: bool = True
+    repo_roots: tuple[str, ...] = ()
+    git_all_authors: bool = False
+    shell_histories: tuple[str, ...] = ()
+    redact: bool = True
+    redact_patterns: tuple[str, ...] = ()
+    intake_port: int = 18799
+    intake_token: str = ""
+    intake_hosts: tuple[str, ...] = ()
+    tls_cert: str = ""
+    tls_key: str = ""
+    vault_root: str = "~/brain"
+    vault_folder: str = "daily"
+    vault_pattern: str = "%Y-%m-%d.md"
+    vaults: tuple[str, ...] = ()
+    vault_auto: bool = False
+    sync_dir: str = ""
+    sync_seconds: int = 0
+    cloud_url: str = ""
+    cloud_token: str = ""
+    cloud_ca: str = ""
+    cloud_allow_http: bool = False
+    embedder_url: str = ""
+    embedder_model: str = "mxbai-embed-large"
+    embedder_token: str = ""
+    reasoner_url: str = ""
+    reasoner_model: str = "llama3"
+    reasoner_token: str = ""
+    reasoner_seconds: int = 50
+
+    @property
+    def state_dir(self) -> str:
+        """Where derived files live. It follows the journal, so all its users share them."""
+        above = os.path.dirname(os.path.dirname(self.journal_path))
+        usual = self.journal_path == os.path.join(above, "journal", "events.jsonl")
+        return above if usual and os.path.basename(above) == "urchin" else self.journal_path + ".d"
+
+    @property
+    def actor(self) -> Json:
+        return {k: v for k, v in (("account", self.account), ("device", self.device)) if v}
+
+
+DEFAULTS = Settings()._asdict()
+_PATHS = ("journal_path", "index_dir", "tls_cert", "tls_key", "vault_root", "sync_dir", "cloud_ca")
+_PATH_LISTS = ("repo_roots", "shell_histories")
+_RUST_ONLY = ("cache_path", "remote_host")
+_SWITCH = dict.fromkeys(("true", "1", "yes", "on"), True)
+_SWITCH.update(dict.fromkeys(("false", "0", "no", "off"), False))
+
+
+def home(*parts: str) -> str:
+    return os.path.join(os.path.expanduser("~"), *parts)
+
+
+def env_folder(variable: str, *default: str) -> str:
+    """The folder that a variable names, or else one in the home."""
+    value = os.path.expanduser(os.environ.get(variable, ""))
+    return os.path.normpath(value) if os.path.isabs(value) else home(*default)
+
+
+def data_home() -> str:
+    return env_folder("XDG_DATA_HOME", ".local", "share")
+
+
+def config_home() -> str:
+    return env_folder("XDG_CONFIG_HOME", ".config")
+
+
+def data_dir() -> str:
+    return os.path.join(data_home(), "urchin")
+
+
+def config_path() -> str:
+    return os.path.join(config_home(), "urchin", "config.toml")
+
+
+def host_name() -> str:
+    if sys.platform == "win32":
+        return os.environ.get("COMPUTERNAME", "windows")
+    return os.uname().nodename
+
+
+def _login_name() -> str:
+    name = os.environ.get("USER") or os.environ.get("LOGNAME") or os.environ.get("USERNAME")
+    if name or sys.platform == "win32":
+        return name or ""
+    import pwd
+
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # Containers often run under a number with no name.
+        return ""
+
+
+def is_secret(key: str) -> bool:
+    return key.endswith("_token")
+
+
+def _typed(key: str, value: Any) -> Any:
+    """Check a value from the file, or convert one typed as text. Never quotes a token."""
+    default = DEFAULTS[key]
+    if isinstance(default, bool):
+        if (switch := _SWITCH.get(str(value).strip().lower())) is None:
+            raise InvalidInput(f"{key} must be true or false")
+        return switch
+    if isinstance(default, int):
+        top = 65535 if key == "intake_port" else 10**9
+        if not re.fullmatch("[0-9]{1,10}", str(value).strip()) or int(value) > top:
+            raise InvalidInput(f"{key} must be a whole number from 0 to {top}, such as {default}")
+        return int(value)
+    if isinstance(default, tuple):
+        return _typed_list(key, value)
+    if not isinstance(value, str) or "\0" in value:
+        raise InvalidInput(f'{key} must be text in "quotes"')
+    if is_secret(key) and not (value.isascii() and value.strip().isprintable()):
+        raise InvalidInput(f"{key} must be printable ASCII, as it travels in a header")
+    return value.strip()
+
+
+def _typed_list(key: str, value: Any) -> tuple[str, ...]:
+    if isinstance(value, str) and re.match(r"""\s*\[\s*(["']|\]\s*$)""", value):
+        from urchin import flat_toml
+
+        value = flat_toml.parse(f"list = {value}")[0].value
+    elif isinstance(value, str):
+        value = value.split("\n" if key == "redact_patterns" else os.pathsep)
+    if not isinstance(value, list) or not all(isinstance(i, str) and "\0" not in i for i in value):
+        raise InvalidInput(f'{key} must be a list of texts, such as ["a", "b"]')
+    items = tuple(item for item in value if item.strip())
+    for number, item in enumerate(items, 1):
+        if key == "vaults" and not all(part.strip() for part in item.partition("=")):
+            raise InvalidInput(f"vaults: item {number} must look like work=~/notes/work")
+        if key == "redact_patterns":
+            try:
+                re.compile(item)
+            except (re.error, OverflowError, RecursionError) as error:
+                raise InvalidInput(f"{key}: item {number} is no regex: {error}") from None
+    return items
+
+
+def _read_file() -> tuple[str, list[Any]]:
+    path = config_path()
+    data = files.read_bytes(path)
+    if not data:
+        return "", []
+    from urchin import flat_toml
+
+    try:
+        return data.decode(), flat_toml.parse(data.decode())
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UrchinError(f"{path}: line {line}: not UTF-8; save the file as UTF-8") from None
+    except InvalidInput as error:
+        raise UrchinError(f"{path}: {error}") from None
+
+
+def _key(spelling: str) -> str:
+    return spelling.lower().replace("-", "_")
+
+
+def chosen() -> dict[str, tuple[Any, str]]:
+    """Each setting that the user gave, with where it came from."""
+    given = [(_key(p.key), p.value, f"{config_path()}: line {p.line}") for p in _read_file()[1]]
+    for key in DEFAULTS:
+        if value := os.environ.get(variable := f"URCHIN_{key.upper()}"):
+            given.append((key, value, variable))
+    found = {}
+    for key, value, origin in given:
+        if key in DEFAULTS:
+            try:
+                found[key] = _typed(key, value), origin
+            except InvalidInput as error:
+                raise UrchinError(f"{origin}: {error}") from None
+        elif key not in _RUST_ONLY:
+            log("warning", f"{origin}: unknown setting {key}{suggestion(key, list(DEFAULTS))}")
+    return found
+
+
+def _resolved(path: str, origin: str) -> str:
+    """In the file, a relative path starts at the home: commands run from any folder."""
+    path = os.path.expanduser(path)
+    return os.path.abspath(path if origin.startswith("URCHIN_") else home(path))
+
+
+def load() -> Settings:
+    values: dict[str, Any] = {
+        "journal_path": os.path.join(data_dir(), "journal", "events.jsonl"),
+        "vault_root": home("brain"),
+        "account": _login_name(),
+        "device": host_name(),
+    }
+    for key, (value, origin) in chosen().items():
+        if key in _PATH_LISTS:
+            values[key] = tuple(_resolved(path, origin) for path in value)
+        elif value != "":
+            values[key] = _resolved(value, origin) if key in _PATHS else value
+    return Settings(**values)
+
+
+def describe(settings: Settings) -> list[Json]:
+    """Every setting and its origin, with tokens hidden."""
+    origins = {key: origin for key, (_, origin) in chosen().items()}
+    rows = []
+    for key, value in settings._asdict().items():
+        if key.endswith("_url"):
+            value = re.sub("//[^/]*@", "//(hidden)@", value)
+        shown = "(hidden)" if is_secret(key) and value else value
+        rows.append({"key": key, "value": shown, "origin": origins.get(key, "default")})
+    return rows
+
+
+def set_value(key: str, text: str) -> Any:
+    """Change one setting in the file, keeping every other byte."""
+    from urchin import flat_toml
+
+    key = _key(key)
+    if key not in DEFAULTS and key not in _RUST_ONLY:
+        raise InvalidInput(f"unknown setting {key}{suggestion(key, list(DEFAULTS))}")
+    value = text if key in _RUST_ONLY else _typed(key, text)
+    if key in _PATHS and value and not value.startswith("~"):
+        value = os.path.abspath(value)
+    elif key in _PATH_LISTS:
+        value = [path if path.startswith("~") else os.path.abspath(path) for path in value]
+    with files.locked(config_path() + ".lock", 10):
+        old, pairs = _read_file()
+        spelled = flat_toml.spell(value)
+        if pair := next((pair for pair in pairs if _key(pair.key) == key), None):
+            new = old[: pair.start] + spelled + old[pair.end :]
+        else:
+            newline = "\r\n" if "\r\n" in old else "\n"
+            gap = newline if old.strip("\ufeff") and not old.endswith("\n") else ""
+            new = f"{old}{gap}{key} = {spelled}{newline}"
+        if is_secret(key) and old:
+            os.chmod(config_path(), 0o600)
+        files.replace_file(config_path(), new.encode(errors="replace"))
+    return value
+
+
+def token(settings: Settings, *, create: bool = True) -> str:
+    """The bearer token of the local server."""
+    if settings.intake_token:
+        return settings.intake_token
+    path = os.path.join(data_dir(), "token")
+    if create and not (files.read_bytes(path) or b"").strip():
+        with files.locked(path + ".lock", 10):
+            if not (files.read_bytes(path) or b"").strip():
+                files.replace_file(path, os.urandom(24).hex().encode() + b"\n")
+    return (files.read_bytes(path) or b"").decode(errors="replace").strip()

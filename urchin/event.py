@@ -1,0 +1,203 @@
+"""The event: a JSON object, so that fields and kinds from other writers survive whole."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from urchin import jsonl, times
+from urchin.errors import BlankInput, InvalidInput, TooLarge
+from urchin.jsonl import Json
+from urchin.text import well_formed
+
+KINDS = ("conversation", "agent", "command", "commit", "file", "decision")
+RUST_KINDS = (
+    "purchase",
+    "location",
+    "health_metric",
+    "calendar_event",
+    "search_query",
+    "watch_history",
+)
+# The kind of Urchin's own records: erasures and ephemeral windows. Reads leave them out.
+CORRECTION = "correction"
+AGENT_SOURCE = "urchin-agent"
+MAX_EVENT = 4 << 20
+MAX_DEPTH = 64
+MAX_BATCH = 1000
+
+_TEXT_FIELDS = ("workspace", "session", "title", "brain")
+_OBJECT_FIELDS = ("actor", "meta", "corrects")
+_OPTIONAL = frozenset((*_TEXT_FIELDS, *_OBJECT_FIELDS, "tags"))
+_CANONICAL_ID = r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
+
+
+def spell_id(digits: str) -> str:
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+
+
+def v4(digits: str) -> str:
+    """A UUID v4 that holds 30 hex digits."""
+    return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-8{digits[15:18]}-{digits[18:30]}"
+
+
+def digest(*parts: object) -> str:
+    import hashlib
+
+    text = "\0".join(map(str, parts))
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def derived_id(*identity: object) -> str:
+    """The id of a source record. Journals depend on it: it must never change."""
+    return v4(digest(*identity))
+
+
+def new_id() -> str:
+    return v4(os.urandom(15).hex())
+
+
+def new_event(source: str, kind: str, content: str, **fields: Any) -> Json:
+    stamp = times.stamp(times.now())
+    base = {"id": new_id(), "timestamp": stamp, "source": source, "kind": kind}
+    return {**base, "content": content, **fields}
+
+
+def canonical_id(value: Any) -> str:
+    if isinstance(value, str):
+        if re.fullmatch(_CANONICAL_ID, value):
+            return value
+        digits = value.strip().lower().removeprefix("urn:uuid:").strip("{}").replace("-", "")
+        if re.fullmatch("[0-9a-f]{32}", digits):
+            return spell_id(digits)
+    raise InvalidInput("id must be a UUID")
+
+
+def validate(raw: Any, *, any_kind: bool = False) -> Json:
+    """A copy of `raw` in its stored shape. `any_kind` is for events from other journals."""
+    if not isinstance(raw, dict):
+        raise InvalidInput("an event must be a JSON object")
+    event = {k: v for k, v in _without_nulls(raw, 1).items() if k not in _OPTIONAL or v}
+    for name in ("id", "timestamp", "source", "kind", "content"):
+        if name not in event:
+            raise InvalidInput(f"{name} is missing")
+    for name in ("timestamp", "source", "content", *_TEXT_FIELDS):
+        if not isinstance(event.get(name, ""), str):
+            raise InvalidInput(f"{name} must be a string")
+    for name in ("content", "source"):
+        if not event[name].strip():
+            raise BlankInput(name)
+    for name in _OBJECT_FIELDS:
+        if not isinstance(event.get(name, {}), dict):
+            raise InvalidInput(f"{name} must be an object")
+    tags = event.get("tags", [])
+    if not isinstance(tags, list) or not all(isinstance(tag, str) for tag in tags):
+        raise InvalidInput("tags must be a list of strings")
+    event["id"] = canonical_id(event["id"])
+    event["timestamp"] = times.to_utc(event["timestamp"])
+    event["kind"] = _checked_kind(event["kind"], any_kind)
+    return event
+
+
+def _checked_kind(kind: Any, any_kind: bool) -> Any:
+    if isinstance(kind, str) and kind.strip().lower() in KINDS + RUST_KINDS:
+        return kind.strip().lower()
+    if isinstance(kind, dict) and isinstance(kind.get("other"), str):
+        return kind
+    if any_kind and kind and isinstance(kind, (str, dict)):
+        return kind
+    raise InvalidInput(f"kind must be one of {', '.join(KINDS)}")
+
+
+def _without_nulls(value: Any, depth: int) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else well_formed(value)
+    if isinstance(value, (dict, list, tuple)) and depth > MAX_DEPTH:
+        raise InvalidInput(f"JSON is nested more than {MAX_DEPTH} levels deep")
+    if isinstance(value, dict):
+        return {k: _without_nulls(v, depth + 1) for k, v in value.items() if v is not None}
+    if isinstance(value, (list, tuple)):
+        return [_without_nulls(item, depth + 1) for item in value if item is not None]
+    return value
+
+
+def encode(event: Json) -> bytes:
+    try:
+        line = jsonl.dump(event) + b"\n"
+    except ValueError:
+        raise InvalidInput("a number is not finite") from None
+    if len(line) > MAX_EVENT:
+        raise TooLarge(f"event is larger than {MAX_EVENT >> 20} MiB")
+    return line
+
+
+def decode(line: bytes) -> Json | None:
+    """The event on a journal line, or None for damage.
+
+    Other programs append too, so this asks for no more than readers rely on.
+    """
+    event = jsonl.load_object(line)
+    if event is None:
+        return None
+    for name in ("id", "timestamp", "source", "content"):
+        if type(event.get(name)) is not str:
+            return None
+    for names, kind in ((_TEXT_FIELDS, str), (_OBJECT_FIELDS, dict), (("tags",), list)):
+        for name in names:
+            if name in event and type(event[name]) is not kind:
+                del event[name]
+    if b"\\ud" in line or b"\\uD" in line:
+        return jsonl.load_object(jsonl.dump(event))
+    return event
+
+
+def kind_of(event: Json) -> str:
+    kind = event.get("kind")
+    return str(kind.get("other", "other") if isinstance(kind, dict) else kind)
+
+
+def fact(event: Json, name: str) -> str:
+    """A text from `meta`; empty if it is absent or not text."""
+    value = event["meta"].get(name) if "meta" in event else None
+    return value if isinstance(value, str) else ""
+
+
+def strings(value: Any) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def facts(event: Json, name: str) -> list[str]:
+    return strings(event.get("meta", {}).get(name))
+
+
+def exit_status(event: Json) -> int | None:
+    status = event["meta"].get("exit") if "meta" in event else None
+    return status if type(status) is int and abs(status) < 2**62 else None
+
+
+def when(event: Json) -> int:
+    return times.micros(event["timestamp"])
+
+
+def command_parts(event: Json) -> tuple[str, str]:
+    """The command of a command event, and its error excerpt."""
+    content: str = event["content"]
+    if not exit_status(event):
+        return content, ""
+    lines = event["meta"].get("command_lines")
+    taken = lines if type(lines) is int and lines > 0 else 1
+    parts = content.split("\n")
+    return "\n".join(parts[:taken]), "\n".join(parts[taken:])
+
+
+def prompt_mark(event: Json) -> int | None:
+    """A number shared by a prompt and its copy in the tool's recall list."""
+    if fact(event, "role") != "user":
+        return None
+    return int(digest(event["source"], " ".join(event["content"].split()))[:12], 16)
+
+
+def is_recovered(event: Json) -> bool:
+    """Whether this prompt came from a recall list, standing in for a lost transcript."""
+    return "meta" in event and "recovered" in event["meta"]

@@ -1,0 +1,174 @@
+"""Owner-only files, whole-file replacement and locks."""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from urchin import jsonl
+from urchin.errors import UrchinError
+from urchin.jsonl import Json
+
+BINARY = getattr(os, "O_BINARY", 0)
+
+
+class LockBusy(UrchinError):
+    pass
+
+
+def make_private_folder(path: str) -> None:
+    """Unlike `os.makedirs`, this gives the missing parents mode 0700 too."""
+    if path and not os.path.isdir(path):
+        make_private_folder(os.path.dirname(path))
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def open_private(path: str, flags: int) -> int:
+    try:
+        return os.open(path, flags | os.O_CREAT | BINARY, 0o600)
+    except FileNotFoundError:
+        make_private_folder(os.path.dirname(path))
+        return os.open(path, flags | os.O_CREAT | BINARY, 0o600)
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def read_bytes(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def read_object(path: str) -> Json:
+    """The JSON object in a file that may be missing or damaged at no cost."""
+    return jsonl.load_object(read_bytes(path) or b"") or {}
+
+
+def sync_folder(path: str) -> None:
+    """Make a new name in the folder durable, where the system can."""
+    with suppress(OSError):
+        descriptor = os.open(path or ".", os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def sync_file(descriptor: int) -> None:
+    if sys.platform == "darwin":  # Its fsync stops at the drive's cache.
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+@contextmanager
+def replacing(
+    path: str, *, durable: bool = True, before: Callable[[], None] | None = None
+) -> Iterator[IO[bytes]]:
+    """Write a file whole or not at all, keeping its mode and any symlink to it.
+
+    `before` runs just ahead of the rename and may raise to abandon it.
+    """
+    folder, name = os.path.split(path := os.path.realpath(path))
+    temporary = os.path.join(folder, f".{name}.{os.urandom(6).hex()}.tmp")
+    try:
+        with open(open_private(temporary, os.O_WRONLY | os.O_EXCL), "wb") as file:
+            yield file
+            file.flush()
+            if durable:
+                sync_file(file.fileno())
+        with suppress(FileNotFoundError, PermissionError):
+            os.chmod(temporary, os.stat(path).st_mode & 0o7777)
+        if before:
+            before()
+        _rename(temporary, path)
+    finally:
+        remove(temporary)
+    if durable:
+        sync_folder(folder)
+
+
+def _rename(source: str, target: str) -> None:
+    for pause in (0.01, 0.05, 0.2, 1, 2):
+        try:
+            return os.replace(source, target)
+        except PermissionError:  # Windows refuses while a reader has the target open.
+            time.sleep(pause)
+    return os.replace(source, target)
+
+
+def replace_file(path: str, data: bytes, *, durable: bool = True) -> None:
+    with replacing(path, durable=durable) as file:
+        file.write(data)
+
+
+def remove_leftovers(path: str) -> None:
+    """Delete what killed replacements of `path` left. The caller holds its lock."""
+    folder, name = os.path.split(os.path.realpath(path))
+    for other in names_in(folder):
+        if other.startswith(f".{name}.") and other.endswith(".tmp"):
+            remove(os.path.join(folder, other))
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try_lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+    def _unlock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+
+else:
+    import fcntl
+
+    def _try_lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)  # NFS honours it too.
+
+    def _unlock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
+@contextmanager
+def locked(path: str, timeout: float) -> Iterator[None]:
+    """Exclude other processes and threads. The system frees the lock if its holder dies."""
+    descriptor = open_private(path, os.O_RDWR)
+    try:
+        start = time.monotonic()
+        while True:
+            try:
+                _try_lock(descriptor)
+                break
+            except OSError as error:
+                if error.errno not in (errno.EAGAIN, errno.EACCES, errno.EDEADLK):
+                    raise OSError(error.errno, error.strerror, path) from None
+            waited = time.monotonic() - start
+            if waited >= timeout:
+                raise LockBusy(f"another Urchin process has held {path} for {waited:.0f} s")
+            time.sleep(min(0.02, 0.0005 + waited / 10))
+        try:
+            yield
+        finally:
+            _unlock(descriptor)
+    finally:
+        os.close(descriptor)

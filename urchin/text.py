@@ -1,0 +1,71 @@
+"""Shortening and neutralising recalled text."""
+
+from __future__ import annotations
+
+import re
+
+_CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def printable(text: str) -> str:
+    """Spell out whatever could steer a terminal. Newlines and tabs stay."""
+    if text.isprintable():
+        return text
+    spelled = text.replace("\r\n", "\n")
+    return re.sub(_CONTROL, lambda match: ascii(match[0])[1:-1], spelled)
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which UTF-8 cannot hold."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.splitlines())
+
+
+def first_line(text: str) -> str:
+    return text.strip().partition("\n")[0].rstrip()
+
+
+def clip(text: str, width: int) -> str:
+    """The start of `text` as one line of at most `width` characters."""
+    line = " ".join(text[: width * 8].split())
+    if len(line) <= width and len(text) <= width * 8:
+        return line
+    cut = line[: width - 1]
+    whole_words = cut.rpartition(" ")[0]
+    return (whole_words if len(whole_words) > width * 0.7 else cut) + "…"
+
+
+def find_folded(text: str, needle: str) -> int:
+    """Where `needle` starts in `text`, ignoring case; -1 if nowhere."""
+    folded = text.casefold()
+    at = folded.find(needle.casefold())
+    if at <= 0 or len(folded) == len(text):
+        return at
+    for index, char in enumerate(text):  # Folding lengthens some letters, such as ß.
+        at -= len(char.casefold())
+        if at < 0:
+            return index
+    return -1
+
+
+def around(text: str, needle: str, width: int) -> str:
+    """One line of about `width` characters that shows `needle`, or else the start."""
+    width = max(width, min(len(needle), 2000) + 40)
+    if len(text) <= width:
+        return one_line(text)
+    lead = (width - len(needle)) // 3
+    start = max(0, min(find_folded(text, needle) - lead, len(text) - width))
+    shown = one_line(text[start : start + width])
+    return f"{'…' if start else ''}{shown}{'…' if start + width < len(text) else ''}"
+
+
+def fit_bytes(text: str, limit: int) -> str:
+    data = text.encode()
+    return text if len(data) <= limit else data[: limit - 3].decode(errors="ignore") + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
