@@ -1,0 +1,191 @@
+"""`.urchinignore`: the places and programs that stay out of the memory."""
+
+from __future__ import annotations
+
+import os
+import re
+import zlib
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from urchin import files, paths
+from urchin.errors import UrchinError, explain
+from urchin.jsonl import Json
+
+FILE_NAME = ".urchinignore"
+
+# Programs that run another one, which may be any of their later words.
+_WRAPPERS = frozenset(
+    "sudo doas env time nohup nice exec command builtin xargs watch timeout stdbuf strace "  # noqa: SIM905
+    "sh bash zsh fish pwsh eval npx uvx if then else elif do while until !".split()
+)
+
+
+class Rules(NamedTuple):
+    places: tuple[str, ...] = ()  # Regexes for a whole path.
+    programs: tuple[str, ...] = ()  # Regexes for a program's name.
+
+
+class Ignore:
+    """The rules as they are now. Files are read once, so make a new one for each job."""
+
+    def __init__(self) -> None:
+        home = os.path.expanduser("~")
+        self._global = _read(home, anywhere=True)
+        self._in_folder = {"": self._global, paths.comparable(home): self._global}
+        self._for_workspace: dict[str, Rules] = {}
+        self._verdicts: dict[tuple[str, str], bool] = {}
+        self.has_path_rules = bool(self._global.places)
+
+    def hides(self, event: Json) -> bool:
+        meta = event.get("meta")
+        meta = meta if isinstance(meta, dict) else {}
+        folders = [event.get("workspace"), meta.get("repo"), *_texts(meta.get("workspaces"))]
+        path = meta.get("path")
+        if isinstance(path, str) and self._covers(path, path.rpartition("/")[0]):
+            return True
+        for folder in folders:
+            folder = folder if isinstance(folder, str) else ""
+            rules = self._for_workspace.get(folder) or self._rules(folder)
+            if rules.places and any(self._covers(place, folder) for place in (*folders, path)):
+                return True
+            is_command = rules.programs and event.get("kind") == "command"
+            if is_command and _runs(_command(event, meta), rules.programs):
+                return True
+        return False
+
+    def without_ignored_files(self, event: Json) -> Json:
+        """A commit stays, but does not name the ignored files that it touched."""
+        meta = event.get("meta")
+        if not isinstance(meta, dict) or not isinstance(names := meta.get("files"), list):
+            return event
+        tops = _texts([event.get("workspace"), meta.get("repo")]) or [""]
+        if not (tops := [top for top in tops if self._rules(top).places]):
+            return event
+        kept = [
+            name
+            for name in names
+            if not isinstance(name, str)
+            or not any(self._covers(paths.joined(top or "/", name), top) for top in tops)
+        ]
+        if len(kept) == len(names):
+            return event
+        others = {key: value for key, value in meta.items() if key != "files"}
+        return {**event, "meta": {**meta, "files": kept} if kept else others}
+
+    def fingerprint(self, workspaces: Iterable[str]) -> str:
+        """Changes whenever a rule that bears on these workspaces does; "" without rules."""
+        distinct = {self._rules(workspace) for workspace in ("", *workspaces)} - {Rules()}
+        return f"{zlib.crc32(ascii(sorted(distinct)).encode()):08x}" if distinct else ""
+
+    def _rules(self, workspace: str) -> Rules:
+        """The global rules, and those of the workspace and of each folder above it."""
+        if (rules := self._for_workspace.get(workspace)) is None:
+            rules = self._global
+            if os.path.isabs(workspace) and "\0" not in workspace:
+                for folder in paths.lineage(workspace):
+                    if (own := self._in_folder.get(folder)) is None:
+                        own = self._in_folder[folder] = _read(folder, anywhere=False)
+                    if own is not self._global and any(own):
+                        rules = Rules(rules.places + own.places, rules.programs + own.programs)
+            self._for_workspace[workspace] = rules
+        return rules
+
+    def _covers(self, path: Any, workspace: str) -> bool:
+        places = self._rules(workspace).places
+        if not (places and path and isinstance(path, str)):
+            return False
+        if (verdict := self._verdicts.get((path, workspace))) is None:
+            whole = paths.joined(workspace, path)
+            is_windows = whole[1:2] == ":" or whole.startswith("\\\\")
+            pattern = re.compile("|".join(places), re.DOTALL | (re.I if is_windows else 0))
+            verdict = bool(pattern.match(paths.comparable(whole) + "/"))
+            self._verdicts[path, workspace] = verdict
+        return verdict
+
+
+def _texts(value: Any) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def _read(folder: str, *, anywhere: bool) -> Rules:
+    path = os.path.join(folder + os.sep if folder.endswith(":") else folder, FILE_NAME)
+    # Events name folders that are gone or out of reach; those have no rules.
+    if not anywhere and not os.access(path, os.F_OK):
+        return Rules()
+    try:
+        text = (files.read_bytes(path) or b"").decode("utf-8-sig")
+    except OSError as error:
+        raise UrchinError(f"cannot read the ignore rules: {explain(error)}") from None
+    except UnicodeDecodeError:
+        raise UrchinError(f"{path}: not UTF-8; save the file as UTF-8") from None
+    places, programs = [], []
+    for line in text.splitlines():
+        key, _, value = line.partition(":")
+        key = key.strip().lower().replace("-", "_")
+        value = value.partition(" #")[0].strip().strip("\"'")
+        if value and key == "ignore":
+            places += [_place(glob, folder, anywhere) for glob in _spellings(value)]
+        elif value and key == "ignore_process":
+            programs.append(" ".join(_wildcards(_program(word)) for word in value.split()))
+    return Rules(tuple(places), tuple(programs))
+
+
+def _spellings(glob: str) -> list[str]:
+    """Tools record a folder with or without its symlinks resolved."""
+    glob = os.path.expanduser(glob) if "\0" not in glob else ""
+    return sorted({glob, os.path.realpath(glob)}) if os.path.isabs(glob) else [glob]
+
+
+def _place(glob: str, folder: str, anywhere: bool) -> str:
+    """A regex that matches the start of a covered path, which ends in a slash."""
+    glob = paths.comparable(glob).replace("\\", "/")
+    base = re.escape(paths.comparable(folder)) + "/"
+    if not glob or glob.startswith("/") or glob[1:2] == ":":
+        start = "" if anywhere else f"(?:{base.removesuffix('/')})?"
+    elif glob.split("/")[0] != "." and (anywhere or "/" not in glob) and glob not in ("*", "**"):
+        start = "(?:.*/)?" if anywhere else base + "(?:.*/)?"
+    else:
+        start = "" if anywhere and glob in ("*", "**") else base
+    segments = [segment for segment in glob.split("/") if segment != "."]
+    while segments and segments[-1] in ("*", "**"):
+        segments.pop()
+    return start + "".join("(?:.*/)?" if s == "**" else _wildcards(s) + "/" for s in segments)
+
+
+def _wildcards(glob: str) -> str:
+    def translated(match: re.Match[str]) -> str:
+        if members := match[2]:  # Folders such as [id] exist too, so it also matches itself.
+            listed = re.sub(r"(\w)\\-(\w)", _range, re.escape(members))
+            return f"(?:[{'^/' if match[1] else ''}{listed}]|{re.escape(match[0])})"
+        return {"*": "[^/]*", "?": "[^/]"}.get(match[0][0]) or re.escape(match[0])
+
+    return re.sub(r"\*+|\[([!^]?)([^\]]+)\]|.", translated, glob)
+
+
+def _range(match: re.Match[str]) -> str:
+    return "-".join(sorted(match.groups()))
+
+
+def _program(word: str) -> str:
+    return paths.name_of(word).lower().removesuffix(".exe")
+
+
+def _command(event: Json, meta: Json) -> str:
+    """The command without the error excerpt that follows it."""
+    content, lines = str(event.get("content", "")), meta.get("command_lines")
+    return "\n".join(content.split("\n")[:lines]) if isinstance(lines, int) else content
+
+
+def _runs(command: str, programs: tuple[str, ...]) -> bool:
+    wanted = re.compile(f"(?:{'|'.join(programs)})(?: |$)".replace("[^/]", "[^ ]"))
+    for part in re.split(r"[\n;&|(){}`]", command.replace("\\\n", " ")):
+        words = re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", part)
+        first = next((i for i, w in enumerate(words) if not re.match(r"\w+=", w)), len(words))
+        names = [_program(word.strip("\"'")) for word in words[first:]]
+        if names and names[0] in _WRAPPERS:
+            names = [_program(word.strip("\"'")) for word in " ".join(words[first:]).split()]
+        starts = range(len(names)) if names and names[0] in _WRAPPERS else [0]
+        if any(wanted.match(" ".join(names[start : start + 8])) for start in starts):
+            return True
+    return False
