@@ -1,0 +1,92 @@
+"""Reading the journal in order of arrival, for export and sync."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from typing import NamedTuple
+
+from urchin import jsonl
+from urchin.errors import InvalidInput
+from urchin.event import decode
+from urchin.jsonl import Json
+from urchin.store.ignore import Ignore
+from urchin.store.index import ERASED, IGNORED, Index, id_bytes
+from urchin.store.reader import Reader
+
+PAGE_BYTES = 8 << 20
+
+
+class Page(NamedTuple):
+    events: list[Json]
+    cursor: str  # Continues after these events, now or later.
+    more: bool
+
+
+def arrivals(reader: Reader, after: str, limit: int, *, local_too: bool = False) -> Page:
+    """Up to `limit` events, and about 8 MiB, that arrived after a cursor ("" is the start).
+
+    Corrections are included and ignored events are not. Ephemeral windows concern this
+    machine alone, so they come only with `local_too`.
+    """
+    index, ignore = reader.index, Ignore()
+    rows = reader.db.execute(
+        "SELECT seq, id, offset, length, hidden FROM events WHERE seq >= ? ORDER BY seq",
+        (_resume(index, after),),
+    )
+    events: list[Json] = []
+    last, size, more = None, 0, False
+    for seq, id, offset, length, hidden in rows:
+        if more := len(events) >= limit or (size > 0 and size + length > PAGE_BYTES):
+            break
+        last = seq, id
+        if not hidden & (IGNORED | ERASED):
+            event = _whole(reader.line(offset, length), id)
+            if local_too or "window" not in (event.get("corrects") or ()):
+                events.append(ignore.without_ignored_files(event))
+                size += length
+    cursor = f"{last[0]}.{last[1].hex()}.{index.progress().retired}" if last else after
+    return Page(events, cursor, more)
+
+
+def _whole(line: bytes, id: bytes) -> Json:
+    event = jsonl.load_object(line)
+    if event is None or id_bytes(str(event.get("id"))) != id:
+        raise sqlite3.DatabaseError("the index does not match the journal")
+    return event if isinstance(event.get("corrects", {}), dict) else decode(line) or event
+
+
+def _resume(index: Index, cursor: str) -> int:
+    """Where a cursor points now. In doubt it points earlier: a repeat is harmless.
+
+    An erasure moves events forward by at most the number of ids that it retires.
+    """
+    if not cursor:
+        return 0
+    match = re.fullmatch(r"([0-9]{1,18})\.([0-9a-f]{32})\.([0-9]{1,18})", cursor)
+    if not match:
+        raise InvalidInput("after is not a cursor from this server")
+    seq, id = int(match[1]), bytes.fromhex(match[2])
+    earliest = max(0, seq + 1 - max(0, index.progress().retired - int(match[3])))
+    now = index.stored([id]).get(id)
+    if now is None:
+        return earliest if index.retired([id]).get(id, 0) & ERASED else 0
+    return now + 1 if earliest <= now + 1 <= seq + 1 else 0
+
+
+def surviving(reader: Reader, events: list[Json]) -> list[Json]:
+    """Copies of events as the erasures in the journal leave them."""
+    from urchin.store.gate import standing_rules
+
+    rules = standing_rules(reader.index)
+    retired = reader.index.retired([id_bytes(event["id"]) for event in events])
+    kept = [e for e in events if not retired.get(id_bytes(e["id"]), 0) & ERASED]
+    if rules is None:
+        return kept
+    return [rules.scrubbed(e, jsonl.dump(e)) or e for e in kept if not rules.erases(e)]
+
+
+def erasure_state(reader: Reader) -> str:
+    """Changes with each erasure; empty before the first."""
+    count = reader.index.value("SELECT count(*) FROM corrections")
+    return f"{count}.{reader.index.progress().retired}" if count else ""

@@ -1,0 +1,148 @@
+"""The first half of the write path: validate, redact, cut. It needs no lock and no index."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from urchin.config import Settings
+from urchin.errors import InvalidInput, TooLarge
+from urchin.event import CORRECTION, MAX_EVENT, encode, validate
+from urchin.jsonl import Json
+from urchin.text import well_formed
+
+EXCERPT = 800
+_EXCERPT_HEAD = 240
+_LONGEST_OUTPUT = 1 << 20
+_NEVER_SECRET = ("id", "timestamp", "kind", "corrects")
+_PLAIN_NAMES = frozenset(
+    ("content", "source", "workspace", "session", "role", "model", "path", "shell")
+    + ("account", "device", "repo", "time", "title", "tags", "files", "sha", "author")
+)
+_ANSI = r"\x1b\[[0-9;?]{0,30}[ -/]?[@-~]"
+
+
+class Origin(NamedTuple):
+    owner: bool = False  # May correct and erase.
+    collected: bool = False  # Read from a history file: cut to size, never refused for it.
+    foreign: bool = False  # Recorded by another journal: keeps its kind and its past.
+
+
+CLIENT = Origin()
+OWNER = Origin(owner=True)
+COLLECTED = Origin(owner=True, collected=True)
+FOREIGN = Origin(owner=True, foreign=True)
+
+
+class Entry(NamedTuple):
+    event: Json
+    line: bytes
+
+
+class Cleaner:
+    def __init__(self, settings: Settings) -> None:
+        from urchin.store import redact
+
+        self._rules = redact
+        self._settings = settings
+        self._actor = settings.actor
+        self._harmless: set[str] = set()  # Workspaces, sessions and models repeat endlessly.
+
+    def clean(self, raw: Any, origin: Origin) -> Entry:
+        event = validate(raw, any_kind=origin.foreign or (origin.owner and _is_record(raw)))
+        if "corrects" in event:
+            _check_correction(event["corrects"], origin)
+        if origin.collected:
+            event.setdefault("actor", self._actor)
+            output = event.pop("_output", "")
+        elif len(event["content"]) > MAX_EVENT:
+            raise TooLarge(f"event is larger than {MAX_EVENT >> 20} MiB")
+        event = {
+            self._text(name): value if name in _NEVER_SECRET else self._redacted(name, value)
+            for name, value in event.items()
+        }
+        if not origin.collected:
+            return Entry(event, encode(event))
+        if isinstance(output, str) and output:
+            self._add_excerpt(event, output)
+        return _cut_to_fit(event)
+
+    def _text(self, text: str) -> str:
+        if text in self._harmless:
+            return text
+        safe = self._rules.hide_forget_argument(text)
+        if self._settings.redact:
+            safe = self._rules.redact(safe, self._settings.redact_patterns)
+        if safe == text and len(text) < 120:
+            if len(self._harmless) > 20_000:
+                self._harmless.clear()
+            self._harmless.add(text)
+        return safe
+
+    def _redacted(self, name: str, value: Any) -> Any:
+        if isinstance(value, str):
+            if name not in _PLAIN_NAMES and self._is_named_secret(name, value):
+                return "[redacted:secret]"
+            return self._text(value)
+        if isinstance(value, dict):
+            return {self._text(str(k)): self._redacted(str(k), v) for k, v in value.items()}
+        if isinstance(value, list):
+            return [self._redacted(name, item) for item in value]
+        return value
+
+    def _is_named_secret(self, name: str, value: str) -> bool:
+        wanted = self._settings.redact and bool(value) and not value.startswith("[redacted:")
+        return wanted and self._rules.is_secret_name(name)
+
+    def _add_excerpt(self, event: Json, output: str) -> None:
+        plain = re.sub(_ANSI, "", output) if "\x1b" in output else output
+        if text := excerpt(self._text(plain if plain.isascii() else well_formed(plain))):
+            if extra_lines := event["content"].count("\n"):
+                event.setdefault("meta", {})["command_lines"] = extra_lines + 1
+            event["content"] += "\n" + text
+
+
+def _is_record(raw: Any) -> bool:
+    return isinstance(raw, dict) and raw.get("kind") == CORRECTION
+
+
+def _check_correction(corrects: Json, origin: Origin) -> None:
+    from urchin.store.corrections import parse
+
+    if not origin.owner:
+        raise InvalidInput("corrects is taken only from the owner: the CLI, import or sync")
+    parse(corrects)
+
+
+def excerpt(output: str) -> str:
+    """The start and the end of an error: compilers lead with the cause, tracebacks end in it."""
+    if len(output) > _LONGEST_OUTPUT:
+        output = output[:EXCERPT] + "\n" + output[-_LONGEST_OUTPUT:]
+    lines = (line.rstrip() for line in output.split("\n"))
+    text = "\n".join(line for line in lines if line.strip("=-_~^ "))
+    if len(text) <= EXCERPT:
+        return text
+    head, tail = text[:_EXCERPT_HEAD], text[_EXCERPT_HEAD - EXCERPT :]
+    head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
+    middle = text[len(head) : -len(tail)]
+    return "\n".join(filter(None, (head, "…", _first_error(middle, head + tail), tail)))
+
+
+def _first_error(middle: str, shown: str) -> str:
+    """A test runner prints its error between a long preamble and a long summary."""
+    telling = r"(?m)^.{0,80}?(?:[Ee]rror|Exception|ERROR|panicked|fatal)(?:\[\w+\])?:.{0,160}"
+    match = None if re.search(telling, shown) else re.search(telling, middle)
+    return f"{match[0]}\n…" if match else ""
+
+
+def _cut_to_fit(event: Json) -> Entry:
+    content, kept = event["content"], MAX_EVENT
+    while True:
+        try:
+            return Entry(event, encode(event))
+        except TooLarge:
+            kept = min(kept, len(content)) * 3 // 4
+            if kept < 100:
+                raise
+            mark = f"\n[cut: {len(content) - kept // 2 * 2:,} characters]\n"
+            event["content"] = content[: kept // 2] + mark + content[-(kept // 2) :]

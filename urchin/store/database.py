@@ -1,0 +1,93 @@
+"""Creating, opening and discarding Urchin's SQLite files, which are all derived."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from urchin import config, files
+
+_NETWORK = ("nfs", "cifs", "smb", "afs", "ceph", "lustre", "gpfs", "9p", "fuse", "beegfs", "virtio")
+_SIDE_FILES = ("-wal", "-shm", "-journal")
+
+
+def host_file(folder: str, stem: str) -> str:
+    """A database of this host's own: a home on NFS is shared, and SQLite files must not be."""
+    host = "".join(c if c.isalnum() else "-" for c in config.host_name())[:80]
+    return os.path.join(folder, f"{stem}-{host}.sqlite")
+
+
+def of_all_hosts(folder: str, stem: str) -> list[str]:
+    names = {name.partition(".sqlite")[0] for name in files.names_in(folder) if ".sqlite" in name}
+    return [os.path.join(folder, f"{n}.sqlite") for n in sorted(names) if n.startswith(f"{stem}-")]
+
+
+def is_remote(path: str, mounts: str = "/proc/self/mounts") -> bool:
+    path = os.path.realpath(path)
+    if sys.platform == "win32":
+        return path.startswith("\\\\")
+    deepest, kind = "", ""
+    for row in map(str.split, os.fsdecode(files.read_bytes(mounts) or b"").split("\n")):
+        point = row[1].replace("\\040", " ").rstrip("/") + "/" if len(row) > 2 else "\0"
+        if path.startswith(point) and len(point) >= len(deepest):
+            deepest, kind = point, row[2]
+    return kind.startswith(_NETWORK)
+
+
+def connect(path: str) -> sqlite3.Connection:
+    # Made here, as SQLite would create it readable by all. Its side files copy the mode.
+    if not os.path.exists(path):
+        os.close(files.open_private(path, os.O_RDWR))
+    db = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
+    try:
+        db.executescript(
+            "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
+            "PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -8000"
+        )
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def create(db: sqlite3.Connection, path: str, schema: str, version: int) -> None:
+    # WAL needs shared memory, which network file systems do not provide.
+    db.execute(f"PRAGMA journal_mode = {'DELETE' if is_remote(path) else 'WAL'}")
+    db.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {version}; COMMIT")
+
+
+def discard(path: str) -> None:
+    try:
+        for suffix in ("", *_SIDE_FILES):
+            files.remove(path + suffix)
+    except PermissionError:  # Windows deletes no file that a process has open.
+        blank(path)
+
+
+def blank(path: str) -> None:
+    """Empty a database in place, leaving none of its bytes."""
+    with closing(connect(path)) as db:
+        for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            db.execute(f'DROP TABLE "{name}"')
+        db.executescript("PRAGMA user_version = 0; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    """Whether starting afresh would help, as it would not with a full or locked disk."""
+    if isinstance(error, sqlite3.OperationalError):
+        return any(sign in str(error) for sign in ("no such", "malformed", "unsupported", "decode"))
+    return type(error) in (sqlite3.DatabaseError, sqlite3.IntegrityError)
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:
+    db.execute(f"BEGIN {mode}")
+    try:
+        yield
+        db.execute("COMMIT")
+    finally:
+        if db.in_transaction:
+            db.execute("ROLLBACK")

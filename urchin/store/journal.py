@@ -1,0 +1,86 @@
+"""The journal file. An event exists once its line is on disk. Writers hold the lock."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from urchin import files
+
+LOCK_SECONDS = 120
+_TAIL = 4096
+
+
+class Journal:
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    @contextmanager
+    def locked(self, timeout: float = LOCK_SECONDS) -> Iterator[None]:
+        # Waiting inside a second lock keeps a backfill from retaking the first at once.
+        lock = files.locked(self.path + ".lock", timeout)
+        with files.locked(self.path + ".queue", timeout):
+            lock.__enter__()
+        try:
+            yield
+        finally:
+            lock.__exit__(None, None, None)
+
+    def open(self) -> IO[bytes]:
+        try:
+            return open(self.path, "rb")
+        except FileNotFoundError:
+            os.close(files.open_private(self.path, os.O_WRONLY))
+            files.sync_folder(os.path.dirname(self.path))
+            return open(self.path, "rb")
+
+    def append(self, data: bytes) -> int:
+        """Make `data` durable and return the offset after it, or leave the file as it was."""
+        descriptor = files.open_private(self.path, os.O_WRONLY | os.O_APPEND)
+        size, written = os.fstat(descriptor).st_size, 0
+        try:
+            while written < len(data):
+                written += os.write(descriptor, memoryview(data)[written:])
+            files.sync_file(descriptor)
+            return os.lseek(descriptor, 0, os.SEEK_CUR) if data else size
+        except OSError as error:
+            with suppress(OSError):
+                if written and os.fstat(descriptor).st_size == size + written:
+                    os.ftruncate(descriptor, size)
+            raise OSError(error.errno, error.strerror, self.path) from None
+        finally:
+            os.close(descriptor)
+
+    def end_torn_line(self) -> None:
+        """Keep half a line, left by a crash, from swallowing the next event."""
+        with self.open() as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+            last = file.read(1)
+        if last not in (b"", b"\n"):
+            self.append(b"\n")
+
+    def position(self, offset: int | None = None) -> list[int]:
+        """An offset, by default the end, and a fingerprint of the bytes before it."""
+        with self.open() as file:
+            offset = file.seek(0, os.SEEK_END) if offset is None else offset
+            file.seek(max(0, offset - _TAIL))
+            return [offset, zlib.crc32(file.read(min(offset, _TAIL)))]
+
+
+def signature(file: IO[bytes]) -> str:
+    """Changes whenever the file does."""
+    status = os.fstat(file.fileno())
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
+def checksum(file: IO[bytes], start: int, end: int, crc: int = 0) -> int | None:
+    """Continue a CRC over a span; None if the file is shorter."""
+    file.seek(start)
+    while start < end:
+        if not (chunk := file.read(min(1 << 20, end - start))):
+            return None
+        crc, start = zlib.crc32(chunk, crc), start + len(chunk)
+    return crc

@@ -1,0 +1,220 @@
+"""Queries. The index says where events lie; their text always comes from the journal."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from heapq import merge
+from itertools import islice
+from typing import IO, Any, NamedTuple
+
+from urchin import paths, times
+from urchin.event import decode, spell_id, strings
+from urchin.jsonl import Json
+from urchin.store import words
+from urchin.store.index import Index, id_bytes
+
+_COLUMNS = "ts, seq, offset, length, id, source, kind, role, place, session, exit"
+_MOST_MERGED = 200
+_MOST_LISTED = 3000
+
+
+class Filter(NamedTuple):
+    source: str = ""
+    kind: str = ""
+    workspace: str = ""  # That folder, or one below it.
+    session: str = ""  # A prefix of the session id.
+    since: int = times.EARLIEST
+    until: int = times.LATEST  # Exclusive.
+    project: str = ""  # As `workspace`, with the repository's other worktrees too.
+    role: str = ""
+    failed: bool = False
+
+
+EVERYTHING = Filter()
+
+
+class Row(NamedTuple):
+    """What the index knows of an event. Rows sort by time, then by arrival."""
+
+    ts: int
+    seq: int
+    offset: int
+    length: int
+    id: bytes
+    source: str
+    kind: str
+    role: str
+    place: int
+    session: int  # The number of the session, or 0.
+    exit: int | None
+
+
+def listed(numbers: Iterable[int]) -> str:
+    return f"({','.join(map(str, numbers))})"
+
+
+class Reader:
+    """One snapshot. Iterators that it returns end with the `Store.read` that lent it."""
+
+    def __init__(self, index: Index, journal: IO[bytes]) -> None:
+        self.index = index
+        self.db = index.db
+        self.journal = journal
+
+    def count(self) -> int:
+        return self.index.progress().visible
+
+    def line(self, offset: int, length: int) -> bytes:
+        self.journal.seek(offset)
+        return self.journal.read(length)
+
+    def event(self, row: Row) -> Json:
+        event = decode(self.line(row.offset, row.length))
+        if event is None or id_bytes(event["id"]) != row.id:
+            raise sqlite3.DatabaseError("the index does not match the journal")
+        return event
+
+    def events(
+        self, where: Filter = EVERYTHING, limit: int | None = None, text: str = ""
+    ) -> list[Json]:
+        """The newest events whose content holds `text` in any letter case."""
+        return [event for _, event in islice(self.matches(where, text), limit)]
+
+    def matches(self, where: Filter, text: str) -> Iterator[tuple[Row, Json]]:
+        folded = text.casefold()
+        for row in self._possible(where, folded):
+            event = self.event(row)
+            if not folded or folded in event["content"].casefold():
+                yield row, event
+
+    def mentions(self, where: Filter, limit: int, text: str) -> list[Json]:
+        """As `events`, but the text may also be in one tag or in the workspace."""
+        folded = text.casefold()
+        places = {id for id, workspace, _ in self.places() if folded in workspace.casefold()}
+        rows = merge(self.rows(where, places=places), self._possible(where, folded), reverse=True)
+        found: dict[int, Json] = {}
+        for row in rows:
+            if len(found) >= limit:
+                break
+            if row.seq not in found:
+                event = self.event(row)
+                texts = [event["content"], *strings(event.get("tags"))]
+                if row.place in places or any(folded in text.casefold() for text in texts):
+                    found[row.seq] = event
+        return list(found.values())
+
+    def _possible(self, where: Filter, folded: str) -> Iterator[Row]:
+        within = words.segments(self.db, where.since, where.until) if folded else []
+        seqs = words.candidates(self.db, folded, within) if folded else None
+        return self.rows(where, among=seqs)
+
+    def rows(
+        self,
+        where: Filter = EVERYTHING,
+        *,
+        oldest_first: bool = False,
+        among: Collection[int] | None = None,
+        places: Collection[int] | None = None,
+        sessions: Collection[int] | None = None,
+    ) -> Iterator[Row]:
+        """Visible events, newest first, narrowed to sequence, place or session numbers."""
+        places = _both(places, self.place_numbers(where))
+        if where.session:
+            sessions = _both(sessions, list(self.sessions_named(where.session)))
+        tests, values = self.conditions(where, places, sessions)
+        order = "ts, seq" if oldest_first else "ts DESC, seq DESC"
+
+        def select(plan: str, test: str = "1", *more: Any) -> Iterator[Row]:
+            query = (
+                f"SELECT {_COLUMNS} FROM events {plan} WHERE {tests} AND {test} ORDER BY {order}"
+            )
+            return map(Row._make, self.db.execute(query, [*values, *more]))
+
+        def each(plan: str, column: str, numbers: Collection[int]) -> Iterator[Row]:
+            parts = [select(plan, f"{column} > 0 AND {column} = ?", n) for n in numbers]
+            return iter(merge(*parts, reverse=not oldest_first))
+
+        if any(numbers is not None and not numbers for numbers in (among, places, sessions)):
+            return iter(())
+        if among is not None and len(among) <= _MOST_LISTED:
+            return select("NOT INDEXED", f"seq IN {listed(among)}")
+        if sessions is not None and len(sessions) <= _MOST_MERGED:
+            found = each("INDEXED BY by_session", "session", sessions)
+        elif where.kind and where.kind.lower() not in ("conversation", "command"):
+            found = select("INDEXED BY by_kind", "kind NOT IN ('conversation', 'command')")
+        elif places is not None and len(places) <= _MOST_MERGED:
+            found = each(f"INDEXED BY by_{'failure' if where.failed else 'place'}", "place", places)
+        else:
+            found = select("INDEXED BY by_time")
+        return found if among is None else (row for row in found if row.seq in among)
+
+    @staticmethod
+    def conditions(
+        where: Filter, places: Collection[int] | None, sessions: Collection[int] | None
+    ) -> tuple[str, list[Any]]:
+        tests, values = ["hidden = 0 AND ts >= ? AND ts < ?"], list[Any]((where.since, where.until))
+        for column in ("source", "kind", "role"):
+            if value := getattr(where, column):
+                tests.append(f"{column} = ?")
+                values.append(value.lower())
+        for column, numbers in (("place", places), ("session", sessions)):
+            if numbers is not None:
+                tests.append(f"+{column} IN {listed(numbers)}")
+        return " AND ".join(tests + ["exit != 0"] * where.failed), values
+
+    def places(self) -> list[tuple[int, str, str]]:
+        """Each workspace's number, path and project."""
+        return self.db.execute("SELECT id, workspace, project FROM places").fetchall()
+
+    def place_numbers(self, where: Filter) -> list[int] | None:
+        if not where.workspace and not where.project:
+            return None
+        return [
+            id
+            for id, workspace, project in self.places()
+            if (not where.workspace or paths.is_under(workspace, where.workspace))
+            and (
+                not where.project
+                or any(paths.is_under(p, where.project) for p in (workspace, project))
+            )
+        ]
+
+    def workspaces(self) -> list[str]:
+        return sorted({workspace for _, workspace, _ in self.places()})
+
+    def sessions_named(self, prefix: str) -> dict[int, str]:
+        """The session of exactly this name, or else those whose names start so."""
+        query = "SELECT id, name FROM sessions WHERE name >= ?1 AND name < ?1 || char(1114111)"
+        found = dict(self.db.execute(query, (prefix,))) or dict(
+            self.db.execute(query, (prefix.lower(),))
+        )
+        return {id: name for id, name in found.items() if name == prefix} or found
+
+    def sources(self) -> dict[str, int]:
+        """Each source, with the time of its newest event."""
+        return dict(self.db.execute("SELECT name, last FROM sources"))
+
+    def rows_with_id(self, prefix: str, limit: int = 20) -> list[Row]:
+        """Visible events whose id starts with these hex digits; dashes do not count."""
+        query = f"SELECT {_COLUMNS} FROM events WHERE id BETWEEN ? AND ? AND hidden = 0 LIMIT ?"
+        return list(map(Row._make, self.db.execute(query, (*_id_range(prefix), limit))))
+
+    def ids_with_prefix(self, prefix: str) -> list[str]:
+        """Every id that starts so and was ever recorded, erased or withheld, in order."""
+        query = "SELECT id FROM {} WHERE id BETWEEN ?1 AND ?2"
+        both = f"{query.format('events')} UNION {query.format('retired')} ORDER BY id"
+        return [spell_id(id.hex()) for (id,) in self.db.execute(both, _id_range(prefix))]
+
+
+def _id_range(prefix: str) -> tuple[bytes, bytes]:
+    digits = prefix.replace("-", "").lower()
+    if len(digits) > 32 or digits.strip("0123456789abcdef"):
+        return b"\1", b"\0"
+    return bytes.fromhex(digits.ljust(32, "0")), bytes.fromhex(digits.ljust(32, "f"))
+
+
+def _both(some: Collection[int] | None, others: Collection[int] | None) -> Collection[int] | None:
+    if some is None or others is None:
+        return others if some is None else some
+    return set(some) & set(others)

@@ -1,0 +1,114 @@
+"""Keeping the index true to the journal and to the ignore rules. Callers hold the lock."""
+
+from __future__ import annotations
+
+import sqlite3
+import zlib
+from contextlib import suppress
+from typing import IO
+
+from urchin import jsonl
+from urchin.errors import InvalidInput
+from urchin.event import decode, when
+from urchin.store import database, journal, words
+from urchin.store.cleaner import Entry
+from urchin.store.ignore import Ignore
+from urchin.store.index import IGNORED, RECORD, Index, Placed, id_bytes
+from urchin.store.journal import Journal
+
+_BATCH_BYTES = 8 << 20
+
+
+def is_current(index: Index, file: IO[bytes]) -> bool:
+    progress = index.progress()
+    return bool(progress.done) and progress.signature == journal.signature(file)
+
+
+def describes(index: Index, file: IO[bytes]) -> bool:
+    """Whether the part of the journal that was indexed is still there, byte for byte."""
+    progress = index.progress()
+    if progress.signature == journal.signature(file):
+        return True
+    return journal.checksum(file, 0, progress.offset) == progress.crc
+
+
+def place(line: bytes, offset: int, ignore: Ignore) -> Placed | None:
+    if event := decode(line):
+        with suppress(InvalidInput):
+            return Placed(event, when(event), offset, len(line), ignore.hides(event))
+    return None
+
+
+def read_on(index: Index, source: Journal, file: IO[bytes]) -> None:
+    """Index the next batch of lines."""
+    # A killed writer's lines may not be on disk yet, and a known id is an acknowledgement.
+    with suppress(PermissionError):
+        source.append(b"")
+    old, signature, ignore = index.progress(), journal.signature(file), Ignore()
+    offset, done, damage, found = old.offset, True, [], []
+    file.seek(offset)
+    for line, end in jsonl.read_lines(file, offset):
+        if isinstance(line, bytes) and (placed := place(line, offset, ignore)):
+            found.append(placed)
+        elif not (isinstance(line, bytes) and jsonl.is_blank(line)):
+            damage.append(offset)
+        offset = end
+        if len(found) >= words.SEGMENT or offset - old.offset > _BATCH_BYTES:
+            done = False
+            break
+    unique: dict[bytes, Placed] = {}
+    for placed in found:
+        unique.setdefault(id_bytes(placed.event["id"]), placed)
+    with database.transaction(index.db):
+        known = index.stored(list(unique))
+        new = [placed for key, placed in unique.items() if key not in known]
+        index.add(new)
+        index.note(
+            offset=offset,
+            crc=journal.checksum(file, old.offset, offset, old.crc),
+            signature=signature,
+            done=done,
+            damaged=old.damaged + len(damage),
+            first_damage=old.first_damage if old.damaged or not damage else damage[0],
+            repeated=old.repeated + len(found) - len(new),
+        )
+
+
+def append(index: Index, source: Journal, entries: list[Entry]) -> None:
+    """Write entries to the journal, then index them without reading them back."""
+    old, data = index.progress(), b"".join(entry.line for entry in entries)
+    end = source.append(data)
+    with source.open() as file:
+        signature = journal.signature(file)
+        if not old.offset + len(data) == end == file.seek(0, 2):
+            return  # Another program appended too. The next catch-up reads it all.
+    batch, offset = [], old.offset
+    for event, line in entries:
+        batch.append(Placed(event, when(event), offset, len(line)))
+        offset += len(line)
+    # The events are durable. An index that cannot follow catches up or heals later.
+    with suppress(sqlite3.Error), database.transaction(index.db):
+        index.add(batch)
+        index.note(offset=end, crc=zlib.crc32(data, old.crc), signature=signature)
+
+
+def ignore_rules(index: Index) -> str:
+    places = index.db.execute("SELECT workspace FROM places UNION SELECT project FROM places")
+    return Ignore().fingerprint([path for (path,) in places])
+
+
+def apply_ignore_rules(index: Index, file: IO[bytes]) -> None:
+    rules, ignore = ignore_rules(index), Ignore()
+    if rules == index.progress().ignore_rules:
+        return
+    changes: dict[bool, list[int]] = {True: [], False: []}
+    rows = f"SELECT seq, offset, length, hidden FROM events WHERE NOT hidden & {RECORD}"
+    with database.transaction(index.db):
+        for seq, offset, length, hidden in index.db.execute(rows):
+            file.seek(offset)
+            event = decode(file.read(length)) if rules else None
+            if (ignored := bool(event and ignore.hides(event))) != bool(hidden & IGNORED):
+                changes[ignored].append(seq)
+        for ignored, seqs in changes.items():
+            index.set_hidden(seqs, IGNORED, ignored)
+        index.note(ignore_rules=rules)
