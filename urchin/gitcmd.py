@@ -14,6 +14,7 @@ _OVERRIDES = (
     "core.hooksPath=" + os.devnull,
     "core.quotePath=false",
     "log.showSignature=false",
+    "log.mailmap=false",
     "protocol.allow=never",
     "i18n.logOutputEncoding=UTF-8",
     "color.ui=false",

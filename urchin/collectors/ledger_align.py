@@ -1,0 +1,154 @@
+"""Which entries of a rewritten history are new.
+
+Shells trim the top, drop repeats, add or strip stamps, and append. So a file is a part of what
+is known, in order, and then a new tail. Where two readings fit, the one with fewer new entries
+wins: a false repeat is worse than a missed one.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+Key = tuple[int, int]  # A hash of the text, and one of the stamp or else 0.
+
+RUN = 8  # So many entries do not agree by chance.
+_LONGEST_STUMP = 200
+
+
+def new_entries(known: Sequence[Key], keys: Sequence[Key], *, restamps: bool) -> list[int]:
+    """The places in `keys` of the entries that `known` does not account for."""
+    unclaimed = Counter(key for key in known if key[1])
+    matched, rest = [], []
+    for place, key in enumerate(keys):
+        if unclaimed.get(key):
+            unclaimed[key] -= 1
+            matched.append(place)
+        else:
+            rest.append(place)
+    if matched and _is_stump(known, keys[: matched[0] + 1]):
+        rest = rest[matched[0] :]
+
+    texts = [text for text, _ in known]
+    seen = set(texts)
+    once_undated = {text for text, stamp in known if not stamp}
+    top = matched[0] if matched else len(keys)
+
+    def may_be_old(place: int) -> bool:
+        text, stamp = keys[place]
+        if not stamp or text not in seen:
+            # An unseen text may be one that an ignore rule keeps out, anywhere in the file.
+            return text in seen
+        neighbours = [key[1] for key in keys[max(0, place - 1) : place + 2]]
+        in_bulk = neighbours.count(stamp) > 1
+        return restamps and (in_bulk or (place < top and text in once_undated))
+
+    doubtful = [place for place in rest if may_be_old(place)]
+    if not doubtful:
+        return rest
+    order = sorted(matched + doubtful)
+    old = set(order[: old_length(texts, [keys[place][0] for place in order])])
+    if matched:
+        old.update(place for place in doubtful if place < matched[-1])
+    return [place for place in rest if place not in old]
+
+
+def _is_stump(known: Sequence[Key], top: Sequence[Key]) -> bool:
+    """Whether the lines above a known dated entry are what is left of the dated one before.
+
+    bash trims by lines, so it cuts through multi-line entries.
+    """
+    if not 1 < len(top) <= _LONGEST_STUMP or any(stamp for _, stamp in top[:-1]):
+        return False
+    place = known.index(top[-1])
+    return place > 0 and known[place - 1][1] != 0
+
+
+def old_length(known: Sequence[int], texts: Sequence[int]) -> int:
+    """How many leading `texts` are old. Each of them occurs somewhere in `known`."""
+    exact = overlap(known, texts)
+    if exact == len(texts):
+        return exact
+    latest = {text: place for place, text in enumerate(known)}
+    if exact >= min(RUN, len(known)) and not _last_run(latest, texts[exact:], 4 * RUN):
+        return exact
+    if len(set(texts)) == len(texts) and (kept := _without_repeats(known, latest, texts)):
+        return kept
+    if anchor := _last_run(latest, texts, RUN):
+        start = anchor[0]
+        return start + _follow(known[latest[texts[start]] :], texts[start:])[0]
+    length, end = _follow(known, texts)
+    span = _follow(known[:end][::-1], texts[:length][::-1])[1]
+    likely = length > 1 or end == 1
+    if likely and length >= 2 * exact and _mostly_in(known[end - span : end], texts):
+        return length
+    return exact
+
+
+def overlap(known: Sequence[int], texts: Sequence[int]) -> int:
+    """The length of the longest end of `known` that starts `texts` (Knuth, Morris and Pratt)."""
+    size = min(len(known), len(texts))
+    joined = [*texts[:size], -1, *known[len(known) - size :]]
+    borders = [0] * len(joined)
+    length = 0
+    for place in range(1, len(joined)):
+        while length and joined[place] != joined[length]:
+            length = borders[length - 1]
+        length += joined[place] == joined[length]
+        borders[place] = length
+    return length
+
+
+def _without_repeats(known: Sequence[int], latest: dict[int, int], texts: Sequence[int]) -> int:
+    """A shell that erases repeats keeps old entries in the order of their last use."""
+    length = 1
+    while length < len(texts) and latest[texts[length]] > latest[texts[length - 1]]:
+        length += 1
+    if _mostly_in(known[latest[texts[0]] :], texts):
+        return length
+    return 0
+
+
+def _last_run(latest: dict[int, int], texts: Sequence[int], length: int) -> list[int]:
+    """The places of the last `length` unrepeated texts that come in the order of last use."""
+    counts = Counter(texts)
+    run: list[int] = []
+    for place in reversed(range(len(texts))):
+        if counts[texts[place]] == 1:
+            if run and latest[texts[place]] > latest[texts[run[-1]]]:
+                run = []
+            run.append(place)
+            if len(run) == length:
+                return run[::-1]
+    return []
+
+
+def _follow(known: Sequence[int], texts: Sequence[int]) -> tuple[int, int]:
+    """How many leading `texts` occur in order in `known`, and where the last of them ends."""
+    length = end = 0
+    for place, text in enumerate(known):
+        if length < len(texts) and text == texts[length]:
+            length, end = length + 1, place + 1
+    return length, end
+
+
+def _mostly_in(stretch: Sequence[int], texts: Sequence[int]) -> bool:
+    """Dropping repeats loses no text altogether, so a match that skips many is chance."""
+    distinct = set(stretch)
+    return 2 * len(distinct.intersection(texts)) >= len(distinct)
+
+
+def continuity(known: Sequence[Key], keys: Sequence[Key]) -> int:
+    """How many entries show that a file continues a history; 0 if chance could explain them."""
+    if dated := len({key for key in known if key[1]}.intersection(keys)):
+        return dated
+    texts = [text for text, _ in known]
+    seen = set(texts)
+    present = [text for text, _ in keys]
+    shared = [text for text in present if text in seen]
+    if len(seen) > 1 and present[: len(texts)] == texts:
+        return len(texts)
+    old = shared[: old_length(texts, shared)]
+    # Everybody's history holds a few of the same commands.
+    among = sum(text in seen for text in present[: len(old)])
+    return len(old) if len(set(old)) >= RUN and 2 * among >= len(old) else 0
