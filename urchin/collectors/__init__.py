@@ -2,8 +2,31 @@
 
 from __future__ import annotations
 
+from urchin.collectors.runner import Report, collect, has_collected
 from urchin.collectors.table import TABLE, resume_command
 
-__all__ = ["SOURCES", "resume_command"]
+__all__ = [
+    "SOURCES",
+    "Report",
+    "collect",
+    "has_collected",
+    "missing",
+    "resume_command",
+    "survey",
+    "undated_ids",
+]
 
 SOURCES = tuple(source.name for source in TABLE)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from urchin.collectors.audit import missing, survey, undated_ids
+else:
+
+    def __getattr__(name):
+        """Load the audits on first use: a pass that finds no change should not pay for them."""
+        if name not in __all__:
+            raise AttributeError(f"module 'urchin.collectors' has no attribute {name!r}")
+        from urchin.collectors import audit
+
+        return getattr(audit, name)

@@ -17,6 +17,7 @@ import stat
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, Union
 
+from urchin import times
 from urchin.config import Settings
 from urchin.jsonl import Json
 
@@ -53,13 +54,15 @@ class Mark(NamedTuple):
     cursor: Json  # No users' text or paths, and never changed after it is yielded.
     done: int = 0  # Bytes of the item read so far, for progress.
     again_at: int = 0  # Read the item again at this time (microseconds), even if unchanged.
+    resumed: bool = False  # The read's problems add to those of earlier reads, not replace them.
+    later: bool = False  # Stop, and read the item again after the others, with the store.
 
 
 class Context(NamedTuple):
     settings: Settings
-    store: Store | None = None  # None only in a worker process, which reads transcripts.
+    store: Store | None = None  # None for transcripts, which a worker process may read.
     repos: tuple[str, ...] = ()  # From `collect --repo`.
-    dropped: frozenset[int] = frozenset()  # `prompt_mark`s of prompts that privacy kept out.
+    patient: bool = True  # False asks for entries that would wait for a better record too.
 
 
 Yield = Iterator[Union[Json, Problem, Mark]]
@@ -70,6 +73,10 @@ QUICK, TOOLS, REPOSITORIES = range(3)
 # Forms of the tools' items that are read last, in this order, and with the store at hand.
 LATE = "late"
 RECALL = "recall"  # The tool's up-arrow list.
+# After this long without a change, a call's result is no longer expected.
+IDLE = times.DAY
+# How the reason of a `Problem` begins that counts a record type.
+UNKNOWN = "unknown record type "
 
 
 class Source(NamedTuple):

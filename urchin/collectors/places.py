@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import sys
+import zlib
 
-from urchin import config
-from urchin.collectors.contract import LATE, RECALL, Context, Found, Item, file_item
+from urchin import config, times
+from urchin.collectors.contract import IDLE, LATE, RECALL, Context, Found, Item, file_item
 
 
 def claude_root() -> str:
@@ -56,6 +58,13 @@ def codex(context: Context) -> Found:
     live, archived, history = places = [os.path.join(codex_root(), name) for name in names]
     endings = (".jsonl", ".jsonl.zst")
     rollouts = _files(live, endings, 3) + _files(archived, endings, 3)
+    if sys.version_info >= (3, 14):  # It can read what an older Python had to leave.
+        rollouts = [
+            item._replace(signature=f"{item.signature} zstd")
+            if item.path.endswith(".zst")
+            else item
+            for item in rollouts
+        ]
     return Found(places, rollouts + file_item(history, RECALL))
 
 
@@ -109,10 +118,17 @@ def _database(path: str) -> list[Item]:
 
 
 def _stored_session(storage: str, session: Item) -> Item:
-    """A session kept as many small files. Its messages' folder changes with each new one."""
-    name = os.path.basename(session.path).removesuffix(".json")
+    """A session kept as many small files. They are looked at one by one only while it is in use."""
+    folder = os.path.join(storage, "message", os.path.basename(session.path).removesuffix(".json"))
     try:
-        changed = os.stat(os.path.join(storage, "message", name)).st_mtime_ns
+        changed = os.stat(folder).st_mtime_ns // 1000
     except OSError:
         changed = 0
-    return session._replace(signature=f"{session.signature} {changed}", form="files")
+    pieces = [session]
+    if times.now() < max(changed, session.modified) + IDLE:
+        for message in _files(folder, (".json",), 0):
+            name = os.path.basename(message.path).removesuffix(".json")
+            pieces += [message, *_files(os.path.join(storage, "part", name), (".json",), 0)]
+    signature = f"{changed} {zlib.crc32(' '.join(piece.signature for piece in pieces).encode())}"
+    modified = max(changed, *(piece.modified for piece in pieces))
+    return session._replace(signature=signature, modified=modified, form="files")

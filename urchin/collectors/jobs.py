@@ -1,0 +1,95 @@
+"""Reading one item into pieces that are ready to store. It may happen in a worker process."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from urchin import times
+from urchin.collectors import table
+from urchin.collectors.contract import Context, Item, Mark, Problem
+from urchin.errors import InvalidInput, UrchinError, explain
+from urchin.jsonl import Json
+from urchin.log import log
+from urchin.store import COLLECTED, Cleaner, Entry
+
+PIECE_EVENTS = 1000
+PIECE_BYTES = 2 << 20
+_MAX_REASONS = 40
+_RETRY_AFTER = times.MINUTE
+_INVALID = Problem("record with no valid time or text", "Nothing to do, unless turns are missing.")
+
+
+class Job(NamedTuple):
+    number: int
+    source: str
+    item: Item
+    state: Json  # What the checkpoint held for the item.
+
+
+class Piece(NamedTuple):
+    job: int
+    entries: list[Entry]
+    state: Json | None = None  # To be saved once these entries are on disk.
+    last: bool = False
+    later: bool = False  # See `Mark.later`.
+    error: str = ""
+    problems: dict[str, int] | None = None  # Those of this read, on its last piece.
+
+
+def pieces(job: Job, context: Context, cleaner: Cleaner) -> Iterator[Piece]:
+    """The pieces of a job, ending in a `last` one whatever goes wrong."""
+    entries: list[Entry] = []
+    size = 0
+    counts: dict[Problem, int] = {}
+    state: Json = {k: v for k, v in job.state.items() if k in ("cursor", "done", "problems")}
+    error = ""
+    try:
+        reader = table.load(table.BY_NAME[job.source].module)
+        for found in reader.read(job.item, job.state.get("cursor", {}), context):
+            if isinstance(found, Mark):
+                if found.later:
+                    yield Piece(job.number, entries, last=True, later=True)
+                    return
+                state = _state_at(found, job.state, counts)
+                yield Piece(job.number, entries, state)
+                entries, size = [], 0
+                continue
+            if not isinstance(found, Problem):
+                try:
+                    entries.append(cleaner.clean(found, COLLECTED))
+                    size += len(entries[-1].line)
+                except InvalidInput:
+                    found = _INVALID
+            if isinstance(found, Problem) and (found in counts or len(counts) < _MAX_REASONS):
+                counts[found] = counts.get(found, 0) + 1
+            if len(entries) >= PIECE_EVENTS or size >= PIECE_BYTES:
+                yield Piece(job.number, entries)
+                entries, size = [], 0
+    except FileNotFoundError:
+        log("debug", f"{job.item.path} vanished before it was read")
+        state = {**state, "again_at": times.now() + _RETRY_AFTER}
+    except Exception as failure:  # One item must never stop the others.
+        error = explain(failure)
+        if not isinstance(failure, (OSError, UrchinError)):
+            error = f"{type(failure).__name__}: {error}"
+        if job.item.path not in error:
+            error = f"{job.item.path}: {error}"
+        # The message may quote a path or a record, which a checkpoint must not.
+        cause = getattr(failure, "strerror", None) or "could not be read"
+        state = {**state, "error": cause, "again_at": times.now() + _RETRY_AFTER}
+    problems = {problem.reason: count for problem, count in counts.items()}
+    state = {**state, "signature": job.item.signature}
+    yield Piece(job.number, entries, state, last=True, error=error, problems=problems)
+
+
+def _state_at(mark: Mark, before: Json, counts: dict[Problem, int]) -> Json:
+    problems = dict(before.get("problems", {})) if mark.resumed else {}
+    for problem, count in counts.items():
+        if problem.reason in problems or len(problems) < _MAX_REASONS:
+            problems[problem.reason] = [
+                count + problems.get(problem.reason, [0])[0],
+                problem.remedy,
+            ]
+    state = {"cursor": mark.cursor, "done": mark.done, "again_at": mark.again_at}
+    return {key: value for key, value in {**state, "problems": problems}.items() if value}
