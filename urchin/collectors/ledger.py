@@ -45,6 +45,7 @@ class Format(NamedTuple):
     parse: Callable[[IO[bytes], bool], Iterable[Entry | Problem]]
     # Revises entries that start at the top of the file, given the marks of all earlier ones.
     revise: Callable[[list[Entry], set[int]], list[Entry]] = lambda entries, _: entries
+    is_ignored: Callable[[Entry], bool] = lambda _: True  # Or may be, for all that is known.
     restamps: bool = False
     backlog_at_mtime: bool = False
 
@@ -111,7 +112,7 @@ def read(
         keys = [_key(entry) for entry in entries]
         name = _continued(histories, keys, own)
         known, serial = histories.get(name, Lineage([]))
-        fresh = new_entries(known, keys, restamps=form.restamps)
+        fresh = new_entries(known, keys, lambda place: form.is_ignored(entries[place]), restamps=form.restamps)
 
     end = entries[-1].end if entries else offset
     crc_at_end = _checksum(file, offset, end, crc)

@@ -8,7 +8,7 @@ wins: a false repeat is worse than a missed one.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 Key = tuple[int, int]  # A hash of the text, and one of the stamp or else 0.
 
@@ -16,7 +16,7 @@ RUN = 8  # So many entries do not agree by chance.
 _LONGEST_STUMP = 200
 
 
-def new_entries(known: Sequence[Key], keys: Sequence[Key], *, restamps: bool) -> list[int]:
+def new_entries(known: Sequence[Key], keys: Sequence[Key], is_ignored: Callable[[int], bool], *, restamps: bool) -> list[int]:
     """The places in `keys` of the entries that `known` does not account for."""
     unclaimed = Counter(key for key in known if key[1])
     matched, rest = [], []
@@ -47,7 +47,17 @@ def new_entries(known: Sequence[Key], keys: Sequence[Key], *, restamps: bool) ->
     if not doubtful:
         return rest
     order = sorted(matched + doubtful)
-    old = set(order[: old_length(texts, [keys[place][0] for place in order])])
+    present = [keys[place][0] for place in order]
+    del order[old_length(texts, present) :]
+    # Commands that were run again can pass for the last old ones, but not below a new one. If
+    # the file was merely trimmed, an unseen text further up was kept out by some former rule.
+    last = present[: len(order)][-4 * RUN :]
+    trimmed = len(set(last)) < len(last) and last == texts[-len(last) :]
+    if len(suspects := order[-3:] if trimmed else order[-RUN:]) > 1:
+        unseen = (p for p in range(suspects[0], suspects[-1]) if keys[p][0] not in seen)
+        first_new = next((place for place in unseen if not is_ignored(place)), len(keys))
+        order = [place for place in order if place < first_new]
+    old = set(order)
     if matched:
         old.update(place for place in doubtful if place < matched[-1])
     return [place for place in rest if place not in old]
@@ -74,10 +84,10 @@ def old_length(known: Sequence[int], texts: Sequence[int]) -> int:
         return exact
     if len(set(texts)) == len(texts) and (kept := _without_repeats(known, latest, texts)):
         return kept
-    if anchor := _last_run(latest, texts, RUN):
-        start = anchor[0]
-        return start + _follow(known[latest[texts[start]] :], texts[start:])[0]
     length, end = _follow(known, texts)
+    if anchor := _last_run(latest, texts, RUN):  # It holds even if the order above it changed.
+        start = anchor[0]
+        return max(length, start + _follow(known[latest[texts[start]] :], texts[start:])[0])
     span = _follow(known[:end][::-1], texts[:length][::-1])[1]
     likely = length > 1 or end == 1
     if likely and length >= 2 * exact and _mostly_in(known[end - span : end], texts):

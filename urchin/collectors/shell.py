@@ -100,6 +100,7 @@ def _bash_marks(context: Context) -> set[int]:
 
 def _format(shell: str, context: Context) -> Format:
     from urchin.collectors import ledger, shell_formats
+    from urchin.store.ignore import Ignore
 
     def revise(entries: list[Entry], known: set[int]) -> list[Entry]:
         if shell == "bash":
@@ -108,8 +109,11 @@ def _format(shell: str, context: Context) -> Format:
             entries = shell_formats.without_import(entries, lambda: _bash_marks(context))
         return shell_formats.doubt_bulk_stamps(entries)
 
+    def is_ignored(entry: Entry) -> bool:
+        return Ignore().hides({"source": "shell", "kind": "command", "content": entry.text})
+
     parse = getattr(shell_formats, shell)
-    return ledger.Format(TAGS[shell], parse, revise, restamps=shell in ("bash", "zsh"))
+    return ledger.Format(TAGS[shell], parse, revise, is_ignored, restamps=shell in ("bash", "zsh"))
 
 
 def read(item: Item, cursor: Json, context: Context) -> Yield:

@@ -16,8 +16,8 @@ _QUOTE_ENDS = {
 }
 _BLOCK_ENDS = {"if": "fi", "case": "esac", "{": "}", "[[": "]]"}
 _BLOCK_ENDS.update(dict.fromkeys(("for", "while", "until", "select"), "done"))
-_BEFORE_COMMAND = {";", "&", "|", "&&", "||", "(", ")", "{", "!"}
-_LEADING_WORDS = {"if", "then", "else", "elif", "while", "until", "do", "time"}
+_SEPARATORS = {";", "&", "|", "&&", "||", "(", ")"}
+_LEADING_WORDS = {"if", "then", "else", "elif", "while", "until", "do", "time", "{", "!"}
 
 
 class Command:
@@ -38,7 +38,7 @@ class Command:
         return bool(self._quote or self._blocks or self._documents or self._dangling)
 
     def _scan(self, line: str) -> None:
-        at, leading = 0, not self._quote
+        at, leading, named = 0, not self._quote, False
         while True:
             if self._quote:
                 if not (closed := _QUOTE_ENDS[self._quote].match(line, at)):
@@ -51,7 +51,8 @@ class Command:
                 return
             self._take(token, leading)
             self._dangling = token in ("\\", "|", "&&", "||")
-            leading = token in _BEFORE_COMMAND or (leading and token in _LEADING_WORDS)
+            leading = token in _SEPARATORS or (leading and token in _LEADING_WORDS) or named
+            named = token == "function"
 
     def _take(self, token: str, leading: bool) -> None:
         innermost = self._blocks[-1] if self._blocks else ""
@@ -63,7 +64,7 @@ class Command:
             self._blocks.append(")")
         elif token == innermost[:1] == ")" or (token == innermost and (leading or token == "]]")):
             self._blocks.pop()
-        elif token in _BLOCK_ENDS and (leading or token == "{"):
+        elif token in _BLOCK_ENDS and leading:
             self._blocks.append(_BLOCK_ENDS[token])
         elif token.startswith("<<") and token != "<<<" and "))" not in self._blocks[-4:]:
             self._documents.append(re.sub(r"""^<<-?\s*|["'\\]""", "", token))

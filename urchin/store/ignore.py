@@ -174,6 +174,7 @@ def _program(word: str) -> str:
 def _command(event: Json, meta: Json) -> str:
     """The command without the error excerpt that follows it."""
     content, lines = str(event.get("content", "")), meta.get("command_lines")
+    lines = lines or (1 if meta.get("exit") and "shell" not in meta else None)
     return "\n".join(content.split("\n")[:lines]) if isinstance(lines, int) else content
 
 

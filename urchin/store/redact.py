@@ -9,7 +9,7 @@ import functools
 import re
 from collections.abc import Iterator
 
-from urchin.store.secret_rules import ARGUMENTS, PHRASES, TOKEN_RUN, TOKENS, Phrase
+from urchin.store.secret_rules import ARGUMENTS, CUES_BY_MARK, PHRASES, TOKEN_RUN, TOKENS, Phrase
 from urchin.store.secret_values import is_secret_value, kind_of_name
 
 Span = tuple[int, int, str]  # Start, end, kind.
@@ -20,12 +20,14 @@ _QUOTED = (
     r"""|[bru$]?'([^'\n]*)'|`([^`\s]+)`(?!\w)|["']?"""
 )
 _VALUE = _QUOTED + r"""((?:[^\s"'`\\;&|]|\\[^nr"\s]|[;&|](?![\w.-]{1,40}=)(?=\w))*)"""
-_SHELL_WORD = (
-    r"""(?:[^\s"'\\;&|<>]|\\[\s\S]|\$'(?:[^'\\]|\\.)*'?|'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?)"""
+_SHELL_WORD = r"""(?:[^\s"'\\;&|<>$]|\$(?!')|\\"(?:(?!\\").){1,4000}\\"|\\[\s\S]|\$'(?:[^'\\]|\\.)*'?|'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?)"""
+_FED = (  # A here-string or a here-document.
+    rf"[^\n|;&<]{{0,200}}<<(?:<[ \t]*({_SHELL_WORD}+)"
+    r"""|-? *["']?(\w+)\b[^\n]{0,200}\n([\s\S]+?)(?:\n\s?\2\b|\Z))"""
 )
 _IN_WORD = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _NAME_CHARACTERS = _IN_WORD.decode() + "."
-_RUNS = bytes(ord("x" if byte in _IN_WORD + b"+/" else " ") for byte in range(256))
+_SHAPES = bytes(ord("x" if b in _IN_WORD else "." if b > ord(" ") else " ") for b in range(256))
 _RUN = b"x" * TOKEN_RUN
 _WORDS = bytes(byte if byte in _IN_WORD else ord(" ") for byte in range(256))
 _PHRASES = {cue: [p for p in PHRASES if cue in p.cues] for rule in PHRASES for cue in rule.cues}
@@ -64,24 +66,24 @@ def hide_forget_argument(text: str) -> str:
         at = call.end()
         while at >= done and (given := _compiled(f"{flag}({_SHELL_WORD}+)").match(text, at)):
             if given[1].strip("\"'`)") == "-":
-                spans += _piped(text, done, call.start(), given.end())
+                spans += _echoed(text, done, call.start())
+                if fed := _compiled(_FED).match(text, given.end()):
+                    spans.append((*fed.span(fed.lastindex or 0), "forgotten"))
+                    given = fed
             else:
                 spans.append((*given.span(1), "forgotten"))
             at = done = given.end()
     return _replaced(text, spans) if spans else text
 
 
-def _piped(text: str, earliest: int, start: int, end: int) -> Iterator[Span]:
-    """What the command line at text[start:end] feeds to its standard input."""
+def _echoed(text: str, earliest: int, start: int) -> Iterator[Span]:
+    """What is piped into the command that begins at `start`."""
     words = rf"({_SHELL_WORD}+(?:[ \t]+{_SHELL_WORD}+)*)"
-    here_string = rf"[^\n|;&<]{{0,200}}<<<[ \t]*({_SHELL_WORD}+)"
-    here_document = r"""[^\n|;&<]{0,200}<<-? *["']?(?=(\w+))[^\n]*\n([\s\S]+?)(?:\n\s?\1\b|\Z)"""
-    for pattern in (here_string, here_document):
-        if match := _compiled(pattern).match(text, end):
-            yield (*match.span(match.lastindex or 0), "forgotten")
     echo = rf"\b(?:echo|printf|Write-Output)(?: +-[neE]+)* +{words}\s*(\|(?!\|))?"
     for match in _compiled(echo).finditer(text, earliest, start):
-        if match[2] and not re.search(r"[;&]|\S *\n", text[match.end() : start][:400]):
+        if match[2] and not re.search(
+            r"[;&]|[^\s\\] *\n", text[match.end() : min(start, match.end() + 400)]
+        ):
             yield (*match.span(1), "forgotten")
 
 
@@ -93,20 +95,44 @@ def _secrets(text: str) -> list[Span]:
     if "[redacted:" in text:
         text = _compiled(_MARKER).sub(lambda match: "*" * len(match[0]), text)
     data = text.encode("ascii", "replace")  # One byte for each character, so offsets agree.
-    if _RUN in data.translate(_RUNS):
-        for token in TOKENS:
-            if token.cue in text:
-                spans += _matches(token.pattern, text, token.kind)
+    if _RUN in (shape := data.translate(_SHAPES)):
+        spans += _tokens(text, shape)
     lower = data.lower().decode()
-    for cue in _PHRASES:
-        if cue in lower:
-            for phrase in _PHRASES[cue]:
-                if _compiled(cue + phrase.pattern).search(lower):
-                    spans += _after_phrase(text, lower, cue, phrase)
-    if " -" in text:
-        for program in sorted(_PROGRAMS.intersection(data.translate(_WORDS).split())):
+    for mark, cues in CUES_BY_MARK:
+        if mark in lower:
+            for cue in cues:
+                if cue in lower and (first := _any_phrase(cue).search(lower)):
+                    for phrase in _PHRASES[cue]:
+                        spans += _after_phrase(text, lower, first.start(), cue, phrase)
+    if "-" in text and " -" in text:
+        flagged = data[: data.rfind(b" -")].translate(_WORDS).split()
+        for program in sorted(_PROGRAMS.intersection(flagged)):
             spans += _arguments(text, program.decode())
     return spans
+
+
+@functools.cache
+def _any_phrase(cue: str) -> re.Pattern[str]:
+    patterns = "|".join(phrase.pattern for phrase in _PHRASES[cue])
+    return re.compile(f"{cue}(?:{patterns})".replace("(?P<name>)", ""))
+
+
+@functools.cache
+def _any_token_cue() -> re.Pattern[str]:
+    return re.compile("|".join(re.escape(token.cue) for token in TOKENS))
+
+
+def _tokens(text: str, shape: bytes) -> Iterator[Span]:
+    """Look only in the words that hold a long run."""
+    end = 0
+    while end >= 0 and (at := shape.find(_RUN, end)) >= 0:
+        start, end = shape.rfind(b" ", 0, at) + 1, shape.find(b" ", at)
+        word = text[start:end] if end >= 0 else text[start:]
+        if _any_token_cue().search(word):
+            for token in TOKENS:
+                if token.cue in word:
+                    for first, last, kind in _matches(token.pattern, word, token.kind):
+                        yield start + first, start + last, kind
 
 
 def _matches(pattern: str, text: str, kind: str) -> Iterator[Span]:
@@ -130,9 +156,9 @@ def _value_at(text: str, at: int) -> tuple[int, int, bool]:
     return start, start + len(word), False
 
 
-def _after_phrase(text: str, lower: str, cue: str, phrase: Phrase) -> Iterator[Span]:
+def _after_phrase(text: str, lower: str, at: int, cue: str, phrase: Phrase) -> Iterator[Span]:
     done = 0
-    for match in _compiled(cue + phrase.pattern).finditer(lower):
+    for match in _compiled(cue + phrase.pattern).finditer(lower, at):
         if match.start() < done:
             continue
         kind, named = phrase.kind, match.start()
@@ -164,6 +190,9 @@ def _arguments(text: str, program: str) -> Iterator[Span]:
         at = 0
         while match := _compiled(pattern).search(text, at):
             start, at, quoted = _value_at(text, match.end())
+            opened = re.search(r"""\s(["'])[^\s"']+$""", match[0])  # As in -u 'me:two words'.
+            if opened and (rest := _compiled(f"[^{opened[1]};\n]*").match(text, match.end())):
+                (start, at), quoted = rest.span(), True
             value = text[start:at].removesuffix(":")
             is_flag = value.startswith("-") and not quoted
             if not is_flag and is_secret_value(value[:_JUDGED], "argument", "", quoted, "", "", ""):

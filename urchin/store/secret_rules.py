@@ -80,7 +80,7 @@ TOKENS = (
     _token("sendgrid-key", "SG.", rf"{_U}{{20,24}}\.{_U}{{30,}}", f"{_X * 5}.{_X * 10}"),
     _token("twilio-key", "SK", rf"{_H}{{32}}\b", "a1" * 16),
     _token("mailgun-key", "key-", rf"{_H}{{32}}\b", "a1" * 16),
-    _token("digitalocean-token", "do", f"[opr]_v1_{_H}{{40,}}", "p_v1_" + "a1" * 32),
+    _token("digitalocean-token", "dop_v1_", f"{_H}{{40,}}", "a1" * 32),
     _token("shopify-token", "shp", f"(?:at|ca|pa|ss)_{_H}{{32}}", "at_" + "a1" * 16),
     _token("square-token", "sq0", f"(?:atp|csp)-{_U}{{22,}}", "atp-" + _X * 6),
     _token("vault-token", "hv", rf"[sbr]\.{_U}{{24,}}", "s." + _X * 6),
@@ -114,6 +114,7 @@ TOKENS = (
         rf"{_A}{{14}}\.atlasv1\.{_U}{{40,}}",
         f"{'aB' * 7}.atlasv1.{_X * 16}",
     ),
+    Token("mailchimp-key", "-us", rf"\b{_H}{{32}}-us\d\d?\b", "a1" * 16 + "-us14"),
     Token("azure-secret", "Q~", r"[\w~.-]{3}\dQ~[\w~.-]{31,34}", "abc8Q~" + _X * 8),
     Token("telegram-token", ":AA", rf"\d{{8,10}}:AA{_U}{{32,}}", "123456789:AA" + _X * 8),
     Token(
@@ -131,9 +132,9 @@ TOKENS = (
     Token("webhook", "/webhooks/", rf"/webhooks/\d+/({_U}{{50,}})", "/webhooks/12/" + _X * 17),
 )
 
-NAME_CUES = ("pass", "pwd", "_pw", "token", "secret", "key", "auth", "credential")
+_NAME_CUES = ("pass", "pwd", "_pw", "token", "secret", "key", "auth", "credential")
 _WORDS = ("pass", "token", "secret", "key")
-_REST = r"[a-z0-9_]{0,24}(?P<name>)"
+_REST = r"(?:word|wd|phrase|code|s)?(?:\d{1,3}|[_-][a-z0-9_]{1,16}|data|value|base)?(?P<name>)"
 _Q = r"""\\{0,3}["']"""
 _BREAK = r"(?:\s|\\{1,2}[nr])"
 _COOKIE = r"[\w.-]{0,40}(?:sess|sid|auth|token|jwt|remember|login)[\w.-]{0,40}="
@@ -185,7 +186,7 @@ PHRASES = (
     ),
     Phrase(
         "",
-        NAME_CUES,
+        _NAME_CUES,
         rf"{_REST}(?:{_Q})?\]?(?:: ?(?:str|string|&str)(?= =))?[ \t]{{0,40}}"
         r"(?:=>|[:?]=|=(?![=~])|:(?![:/]))[ \t]{0,40}",
         "assignment",
@@ -209,7 +210,15 @@ PHRASES = (
     Phrase("", _WORDS, rf"""{_REST}" value=(?=")""", "unusual", '<add key="ApiKey" value="<>"/>'),
     Phrase("", _WORDS, rf"{_REST}>([^<>\n]{{1,4000}})</", "argument", "<password><></password>"),
     Phrase("", _WORDS, rf"""{_REST}\((?=["'])""", "unusual", 'db.setPassword("<>")'),
-    Phrase("", _WORDS, rf"{_REST} {{1,8}}", "spaced", "deploy --password <>"),
+    Phrase("", _WORDS, rf"{_REST} \[[^\]\n]{{0,30}}\]: ", "unusual", "Password [None]: <>"),
+    Phrase("", ("pass",), rf"{_REST} +(?![a-z]{{0,6}}[.,]?\s)", "spaced", "deploy --password <>"),
+    Phrase(
+        "",
+        ("token", "secret", "key"),
+        rf"{_REST} +(?![a-z]{{0,15}}[.,]?\s)",
+        "spaced",
+        "deploy --api-key <>",
+    ),
     Phrase(
         "",
         _WORDS,
@@ -250,11 +259,28 @@ PHRASES = (
     ),
 )
 
+# Finding one character is many times faster than finding a word. So a cue is looked for only
+# in text that holds a character which its phrases need.
+CUES_BY_MARK = (
+    ("k", ("key", "token")),
+    ("p", ("pass",)),
+    ("c", ("secret",)),
+    ("b", ("bearer ",)),
+    ("g", ("login ",)),
+    ("=", ("auth", "cookie", "credential", "pwd", "_pw")),
+    (":", ("auth", "credential", "pwd", "_pw", "://", " /p")),
+    ('"', ("auth", "identified ")),
+    ("'", ("auth", "identified ")),
+    ("|", ("echo ",)),
+    ("q", ("sqlplus ",)),
+)
+
 _USER = r"""["']?[^\s:"']{0,128}:(?!//)"""
 
 ARGUMENTS = (
     Argument(
-        "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlsh mariadb mycli",
+        "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlsh mycli "
+        "mariadb mariadb-dump mariadb-admin",
         r"-p(?=\S)",
         "mysql -u root -p<> shop",
     ),
@@ -273,6 +299,14 @@ ARGUMENTS = (
         "curl -u admin:<> example.com",
     ),
     Argument("curl", r"""(?:-u|--user) +["']?(?=[\w-]{20,200}:["']?(?:\s|$))""", "curl -u <>:"),
+    Argument(
+        "curl",
+        rf"""(?:-b|--cookie) ["']?(?:\w{{1,40}}=\S{{0,200}}; )*?(?i:{_COOKIE})""",
+        "curl -b sid=<>",
+    ),
+    Argument(
+        "skopeo podman buildah", f"--(?:src-|dest-)?creds[ =]{_USER}", "skopeo copy --creds me:<>"
+    ),
     Argument("http https xh", f"(?:-a|--auth)[ =]{_USER}", "http -a me:<> example.com"),
     Argument("login", "-p[ =]+(?![0-9]{1,5}\\b)", "docker login -u ci -p <> example.com"),
     Argument("sshpass", "-p *", "sshpass -p <> ssh -p 22 host", within=r"(?: -[ve])"),

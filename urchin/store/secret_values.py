@@ -23,7 +23,9 @@ _NOT_SECRET_NAME = (
     r"|partition|sort|object|s3|host|gpg|eos|bos|pad|unk|sep|mask|existing|no|first|second)_"
     r"(?:key|token|secret|pass)$"
 )
-_NAME_SUFFIX = r"(?:_?\d|_(?:prod|production|dev|staging|test|live|old|new|value|b64|base64))+$"
+_NAME_SUFFIX = (
+    r"(?:_?\d|_(?:data|prod|production|dev|staging|test|live|old|new|value|b64|base64))+$"
+)
 _PLACEHOLDER = (
     r"\$(?:[{(]|[A-Za-z_]+$|[A-Z_][A-Z0-9_]*(?![a-z])|\d$|env:|[a-z]+[_.\[-])|[#%]?\{|<.*>|<[a-z%]"
     r"|%\w+%$|%[(sv]|`|\\\$|\[(?i:redacted|filtered|hidden|masked)|\W*$|(?i:x{3,}$|your[\W_])"
@@ -38,7 +40,7 @@ _KEYWORDS = frozenset(
 _NAMES_ONE = r"(?i)pass|secret|token|key|pwd|credential"
 _PATH = r"(?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]+)*/?$|[A-Za-z]:\\|[a-z]+://"
 _FILE = r"[\w./-]+\.(?:pem|key|json|txt|ya?ml|env|crt|p12|pub|gpg|py|[jt]s|gz)$"
-_CODE = r"[&*!@]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|[\w.:?!>-]*[(\[<](?:[\"'a-z_)]|$)"
+_CODE = r"\w+\(\w+\(|[&*!@]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|[\w.:?!>-]*[(\[<](?:[\"'a-z_)$]|\d+[,)]|$)"
 
 
 @functools.lru_cache(maxsize=4096)
@@ -46,7 +48,7 @@ def kind_of_name(name: str) -> str:
     """The kind of secret that a variable, key or flag so named holds; "" if none."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+", "_", name[-64:]).lower().strip("_")
     words = re.sub(_NAME_SUFFIX, "", words)
-    if re.search(_NOT_SECRET_NAME, words):
+    if re.search(_NOT_SECRET_NAME, words) or words == "user_signingkey":  # git's is a key id.
         return ""
     return next((kind for kind, pattern in _KINDS if re.search(pattern, words)), "")
 
@@ -86,22 +88,31 @@ def is_secret_value(
         return True
     if is_placeholder(value):
         return False
+    if kind == "credential" and name == "pwd=":  # Unlike PWD, which is a folder.
+        kind = "password"
+    elif kind == "credential" and before.lower().endswith(("api ", "access ", "secret ")):
+        return looks_generated(value)
     if evidence == "random" or kind == "credential":
         # A bare "key" also labels hashes and ids in maps and caches.
-        plain = re.match(r"(?i)keys?\b", name) and re.fullmatch("[0-9a-f-]+", value)
+        is_id = re.fullmatch(r"(?:[\w.]+-)*[0-9a-fA-F]+", value)
+        plain = is_id and re.match(r"(?i)(?:-[\w-]*-)?keys?\b", name)
         return looks_generated(value) and not plain and not re.match(_CODE, value)
     if evidence == "assignment":
         return _is_assigned(value, kind, quoted, before, name, after)
     if evidence == "spaced" and _takes_argument(kind, quoted, before, name):
         is_usage = value.isupper() and re.search(_NAMES_ONE, value)
-        is_prose = value.isalpha() and not quoted and (kind != "password" or len(value) < 7)
+        is_word = value.isalpha() and not quoted and (kind != "password" or len(value) < 7)
+        is_prose = is_word or len(value) < 4 or re.match(r"[a-z]+=[^=]", value)
         return not (is_usage or is_prose or re.match(f"[-<>]|{_PATH}|{_FILE}", value))
     if evidence in ("spaced", "prose"):
         if kind != "password":
             return looks_generated(value) and not re.match(_CODE, value)
-        return _looks_unusual(value) or (quoted and evidence == "prose")
+        is_route = before.endswith("/")
+        return not is_route and (_looks_unusual(value) or (quoted and evidence == "prose"))
     if evidence == "unusual":
         return _looks_unusual(value)
+    if re.fullmatch(r"(?:[\d.]+:)?\d+:\d+", value):  # docker's -p publishes ports.
+        return False
     return not (value.isupper() and re.fullmatch(r"[A-Z_]*(?:PASS|SECRET|TOKEN)[A-Z_]*", value))
 
 
@@ -116,6 +127,10 @@ def _is_assigned(value: str, kind: str, quoted: bool, before: str, name: str, af
     if re.match(f"{_PATH}|{_FILE}|[\\^~]\\d+\\.", value) or name.startswith("PASS:"):
         return False
     names_one = re.search(_NAMES_ONE, value)
+    if name.endswith(":") and ":" in value and not quoted:  # A key such as token:user:42.
+        return looks_generated(value)
+    if name == "--secret=" and names_one and not looks_generated(value):  # Names a stored one.
+        return False
     variable = re.fullmatch(r"(?:[A-Z0-9_]+|-[\w.-]+)=", name)  # Or a flag; code has neither.
     if quoted:
         if variable:
@@ -134,9 +149,9 @@ def _is_assigned(value: str, kind: str, quoted: bool, before: str, name: str, af
     # What is left is a word or a number: as likely code or prose, unless it stands alone.
     if kind == "token" or len(value) < 4 or re.fullmatch(r"[A-Z][a-z]+[A-Z]\w*|[A-Z_]+", value):
         return False
-    if (names_one and value != "secret") or "_" in value or after.startswith((",", ")")):
+    if (names_one and value != "secret") or after.startswith((",", ")")):
         return False
     if name.endswith("=") and " " not in name:
         return True
     alone = re.fullmatch(r"[\s+#>-]*", before) and re.match(r" *(?:[\r\n#]|$)", after)
-    return bool(alone) and not before.endswith("self.")
+    return bool(alone) and "_" not in value and not name.startswith(("self.", "this."))

@@ -1,0 +1,1 @@
+"""The HTTP surface: the intake, reads, the hub and the browser page."""

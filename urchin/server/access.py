@@ -1,0 +1,90 @@
+"""Who may ask for what. Other users and any web page can reach loopback."""
+
+from __future__ import annotations
+
+import hmac
+import ipaddress
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from urchin import config
+from urchin.config import Settings
+from urchin.server.messages import Refusal, Request
+from urchin.server.passes import SESSION, Passes
+from urchin.store import CLIENT, FOREIGN, OWNER, Origin
+
+
+class Needs(Enum):
+    NOTHING = auto()
+    INTAKE = auto()  # The token, if `intake_token` is set.
+    SIGN_IN = auto()  # The token, or a browser's session.
+    TOKEN = auto()
+
+
+@lru_cache(64)
+def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+def is_loopback(name: str) -> bool:
+    address = _address(name)
+    return address.is_loopback if address else name == "localhost"
+
+
+def _host_name(authority: str) -> str:
+    """Ports do not count: a tunnel may present the server on any."""
+    match = re.fullmatch(r"(?:\[(.+)\]|([^:]+?)\.?)(?::[0-9]*)?", authority)
+    return (match[1] or match[2] if match else authority).lower()
+
+
+def bearer(request: Request) -> str:
+    scheme, _, credential = request.headers.get("authorization", "").partition(" ")
+    return credential.strip() if scheme.lower() == "bearer" else ""
+
+
+def unauthorized() -> Refusal:
+    hint = 'send the header "Authorization: Bearer TOKEN"; `urchin token` prints the token'
+    return Refusal(401, "unauthorized", hint=hint, headers="WWW-Authenticate: Bearer\r\n")
+
+
+class Access:
+    def __init__(self, settings: Settings, host: str, *, exposed: bool) -> None:
+        self.passes = Passes(settings)
+        self._guarded = bool(settings.intake_token)
+        self._exposed = exposed
+        self._schemes = ("https",) if settings.tls_cert else ("http", "https")  # Behind a proxy.
+        machine = config.host_name()
+        names = [host, *(settings.intake_hosts if self._guarded else ())]
+        if exposed:
+            names += [machine, short := machine.partition(".")[0], f"{short}.local"]
+        self._names = {_host_name(name.strip()) for name in names}
+
+    def check_site(self, request: Request) -> None:
+        """Refuse other sites' pages, also those whose name was rebound to this address."""
+        authority = request.headers.get("host", "localhost").lower()
+        name = _host_name(authority)
+        if not (is_loopback(name) or name in self._names or (self._exposed and _address(name))):
+            hint = "with intake_token set, the setting intake_hosts allows more names"
+            raise Refusal(403, "the Host header does not name this server", hint=hint)
+        origin = request.headers.get("origin")
+        if origin is not None and origin.lower() not in [
+            f"{scheme}://{authority}" for scheme in self._schemes
+        ]:
+            raise Refusal(403, "requests from other sites' pages are refused")
+
+    def admit(self, request: Request, needs: Needs) -> Origin:
+        """Check the credential, and say with whose rights the request writes."""
+        credential = bearer(request)
+        if hmac.compare_digest(credential.encode(), self.passes.token.encode()):
+            return FOREIGN if request.headers.get("urchin-sync") == "1" else OWNER
+        if (
+            needs is Needs.NOTHING
+            or (needs is Needs.INTAKE and not self._guarded)
+            or (needs is Needs.SIGN_IN and self.passes.holds(SESSION, credential))
+        ):
+            return CLIENT
+        raise unauthorized()

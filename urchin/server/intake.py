@@ -1,0 +1,70 @@
+"""The routes that record events."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from urchin import jsonl
+from urchin.errors import InvalidInput, TooLarge
+from urchin.event import MAX_BATCH, new_event
+from urchin.jsonl import Json
+from urchin.log import log, log_bug
+from urchin.server.messages import Request, Response, reply
+from urchin.store import Outcome, Store
+from urchin.store.corrections import parse
+from urchin.vault import refresh
+
+
+def ingest(request: Request, store: Store) -> Response:
+    return _record_one(jsonl.load(request.body), request, store)
+
+
+def remember(request: Request, store: Store) -> Response:
+    try:
+        content = request.body.decode("utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"not UTF-8 at byte {error.start}") from None
+    tags = [tag for part in request.query.get("tags", "").split(",") if (tag := part.strip())]
+    workspace, actor = request.query.get("workspace"), store.settings.actor
+    event = new_event("http", "decision", content, tags=tags, workspace=workspace, actor=actor)
+    return _record_one(event, request, store)
+
+
+def ingest_batch(request: Request, store: Store) -> Response:
+    events = request.field("events")
+    if not isinstance(events, list):
+        raise InvalidInput("events must be a list")
+    if len(events) > MAX_BATCH:
+        raise TooLarge(f"a batch holds at most {MAX_BATCH:,} events, not {len(events):,}")
+    outcomes = _record(events, request, store)
+    dropped = [{"id": o.id, "reason": o.status} for o in outcomes if not o.kept and not o.error]
+    answer: Json = {
+        "accepted": sum(outcome.kept for outcome in outcomes),
+        "dropped": len(dropped),
+        "errors": [{"id": o.id, "error": str(o.error)} for o in outcomes if o.error],
+    }
+    return reply({**answer, "dropped_events": dropped} if dropped else answer)
+
+
+def _record_one(event: Any, request: Request, store: Store) -> Response:
+    (outcome,) = _record([event], request, store)
+    if outcome.error:
+        raise outcome.error
+    if outcome.kept:
+        return reply({"id": outcome.id, "status": "ok"})
+    return reply({"id": outcome.id, "status": "dropped", "reason": outcome.status}, 202)
+
+
+def _record(events: list[Any], request: Request, store: Store) -> list[Outcome]:
+    outcomes = store.record(events, request.origin)
+    if any(o.status == "stored" and _is_erasure(e) for e, o in zip(events, outcomes)):
+        try:
+            for problem in refresh(store, None):
+                log("warning", str(problem))
+        except Exception:  # The erasure is on disk, so the sender must hear that it is.
+            log_bug("updating the notes after an erasure")
+    return outcomes
+
+
+def _is_erasure(event: Json) -> bool:
+    return bool(event.get("corrects")) and parse(event["corrects"]).is_erasure

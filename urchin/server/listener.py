@@ -1,0 +1,123 @@
+"""The listening socket, with or without TLS."""
+
+from __future__ import annotations
+
+import errno
+import socket
+import socketserver
+import ssl
+import sys
+from http.server import ThreadingHTTPServer
+from typing import Any
+
+from urchin import config
+from urchin.config import Settings
+from urchin.errors import UrchinError, explain
+from urchin.log import log_bug
+from urchin.server.access import Access, is_loopback
+from urchin.server.crowd import Crowd
+from urchin.server.handler import Handler
+from urchin.server.routes import Router
+from urchin.store import Store
+
+_WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class Listener(ThreadingHTTPServer):
+    request_queue_size = 1024
+    allow_reuse_address = sys.platform != "win32"  # There it lets two servers share a port.
+    allow_reuse_port = False
+
+    def __init__(self, store: Store, host: str, port: int) -> None:
+        host = host.strip().strip("[]")
+        self.address_family, address = _resolve(host, port)
+        self.exposed = not is_loopback(address[0])
+        if self.exposed and not store.settings.intake_token:
+            raise UrchinError(
+                f"other machines could reach {host}, so it needs a token: "
+                "run `urchin config set intake_token SECRET` first"
+            )
+        self.tls = _tls_context(store.settings)
+        self.access = Access(store.settings, host, exposed=self.exposed)
+        self.router = Router(store, self.access)
+        self.crowd = Crowd()
+        try:
+            super().__init__(address, Handler)
+        except OSError as error:
+            raise UrchinError(_cannot_listen(host, port, error)) from None
+        if host in _WILDCARDS:  # A certificate names the machine, not its loopback address.
+            host = config.host_name() if self.tls else _WILDCARDS[host]
+        self.url = url_of(store.settings, host, self.server_port)
+
+    def server_bind(self) -> None:
+        """Skip the name lookup of `HTTPServer`, which stalls without DNS."""
+        if self.server_address[0] == "::":
+            self.socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+        socketserver.TCPServer.server_bind(self)
+        self.server_port = self.socket.getsockname()[1]
+
+    def get_request(self) -> tuple[socket.socket, Any]:
+        connection, address = super().get_request()
+        if self.tls:  # The handshake is left to the connection's thread, as a client can stall it.
+            connection = self.tls.wrap_socket(
+                connection, server_side=True, do_handshake_on_connect=False
+            )
+        self.crowd.enter(connection)
+        return connection, address
+
+    def shutdown_request(self, request: Any) -> None:
+        self.crowd.leave(request)
+        super().shutdown_request(request)
+
+    def service_actions(self) -> None:
+        self.crowd.evict_late()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exc_info()[1], OSError):
+            log_bug("serving a connection")
+
+
+def url_of(settings: Settings, host: str, port: int) -> str:
+    scheme = "https" if settings.tls_cert else "http"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+
+
+def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
+    if not 0 <= port <= 65535:
+        raise UrchinError("the port must be from 0 to 65535")
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise UrchinError(f"cannot listen on {host!r}: {explain(error)}") from None
+    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, address
+
+
+def _cannot_listen(host: str, port: int, error: OSError) -> str:
+    if error.errno == errno.EADDRINUSE:
+        return (
+            f"port {port} is already in use on {host}. If that is `urchin serve`, "
+            "`urchin token --link` opens its page; otherwise choose another with --port"
+        )
+    return f"cannot listen on {host} port {port}: {explain(error)}"
+
+
+def _tls_context(settings: Settings) -> ssl.SSLContext | None:
+    if not settings.tls_cert:
+        if settings.tls_key:
+            raise UrchinError("tls_key is set, but tls_cert is not")
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.minimum_version = ssl.TLSVersion.TLSv1_2
+    key = settings.tls_key or settings.tls_cert
+    try:
+        # Without a password, OpenSSL would ask for one on the terminal.
+        context.load_cert_chain(settings.tls_cert, key, password="")
+    except OSError as error:
+        cause = explain(error)
+        if isinstance(error, ssl.SSLError):
+            cause = "they must be a PEM certificate and its unencrypted key"
+        raise UrchinError(
+            f"cannot use tls_cert {settings.tls_cert} with tls_key {key}: {cause}"
+        ) from None
+    return context

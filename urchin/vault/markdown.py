@@ -1,0 +1,42 @@
+"""Recorded text as inert Markdown, for CommonMark, GitHub and Obsidian.
+
+Results are one line, and must follow other text on it: what is special only at the start of a
+line is not escaped.
+"""
+
+from __future__ import annotations
+
+import re
+
+from urchin.text import clip, printable
+
+# Bare addresses become links by themselves, and only a code span stops that everywhere.
+_ADDRESS = (
+    r"(?:\b[A-Za-z][A-Za-z0-9+.-]*://|\b[Ww]{3}\.|[\w.+-]+@(?=[\w-]+\.\w))"
+    r"[^\s`<>\[\]()#\"']*[\w/]"
+)
+_SPECIAL = (
+    r"[\\`*\[\]#$~^<]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<=--)>"
+    r"|(?<=%)%|%(?=%)|(?<==)=|(?<=:):|:(?=//)|(?<=\b[Ww]{3})\.|@(?=[\w-]+\.\w)"
+)
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+# Plug-ins read the source, code spans included: Dataview runs `= …` and `$= …`, Templater `<% …`.
+_UNSAFE_IN_CODE = r"[`<#]|\[\[|\]\(|!\[|%%|-->|^\s*\$?=|^\s*$"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(_SPECIAL, lambda match: _ENTITIES.get(match[0], "\\" + match[0]), text)
+
+
+def _span(text: str) -> str:
+    return _escaped(text) if re.search(_UNSAFE_IN_CODE, text) else f"`{text}`"
+
+
+def code(text: str, width: int) -> str:
+    return _span(printable(clip(text, width)))
+
+
+def prose(text: str, width: int) -> str:
+    """Text that reads as it was written. Its own `code` stays code."""
+    parts = re.split(f"`([^`]+)`|({_ADDRESS})", printable(clip(text, width)))
+    return "".join(_span(p) if n % 3 else _escaped(p) for n, p in enumerate(parts) if p)

@@ -1,0 +1,151 @@
+"""Bringing daily notes in line with the journal."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from datetime import date
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from urchin import files, times
+from urchin.errors import InvalidInput, UrchinError, explain
+from urchin.event import digest
+from urchin.jsonl import Json
+from urchin.log import log
+from urchin.store import Filter, Reader, Store
+from urchin.store.arrivals import erasure_state
+from urchin.vault import block
+from urchin.vault.layout import Layout
+from urchin.vault.worklog import render
+
+_LOCK_SECONDS = 120
+
+
+class Note(NamedTuple):
+    path: str
+    status: str  # created, updated, unchanged or failed
+    events: int
+    problem: str = ""
+
+
+class _Pass(NamedTuple):
+    day: date
+    position: list[int]
+    problems: list[str]
+
+
+_last_pass: WeakKeyDictionary[Store, _Pass] = WeakKeyDictionary()
+
+
+def project(store: Store, first: date, last: date | None = None) -> list[Note]:
+    """Write the days from `first` to `last`. A day without events gets no new block."""
+    last = last or first
+    if first > last:
+        raise InvalidInput(f"the first day, {first}, is after the last, {last}")
+    layout = Layout(store.settings)
+    with _locked(store):
+        days = {first}
+        if first < last:
+            span = Filter(since=times.day_start(first), until=times.day_span(last)[1])
+            days = store.read(_active_days, span)
+            days.update(day for day in layout.with_notes() if first <= day <= last)
+        return [note for day in sorted(days) for note in _write_day(store, layout, day, True)]
+
+
+def refresh(store: Store, moments: Iterable[int] | None = None) -> list[str]:
+    """After an erasure, rewrite the blocks that may show these times, or any time if None.
+
+    It adds no note and no block, and returns what could not be done.
+    """
+    try:
+        layout = Layout(store.settings)
+        with _locked(store):
+            if moments is None:
+                return _refresh_all(store, layout)
+            return _refresh(store, layout, layout.with_notes(_days_near(moments)))
+    except (UrchinError, OSError) as error:
+        return [f"the daily notes were not refreshed: {explain(error)}"]
+
+
+def keep_current(store: Store) -> None:
+    """With `vault_auto`, write today's note if the journal has changed since the last call."""
+    if not store.settings.vault_auto:
+        return
+    today, position = date.today(), store.position()
+    last = _last_pass.get(store, _Pass(today, [], []))
+    if last == (today, position, []):
+        return
+    try:  # Past midnight, the day before gets its last events.
+        problems = _problems(project(store, min(last.day, today), today))
+    except (UrchinError, OSError) as error:
+        problems = [explain(error)]
+    for problem in problems:
+        if problem not in last.problems:
+            log("warning", problem)
+    _last_pass[store] = _Pass(today, position, problems)
+
+
+def _locked(store: Store) -> AbstractContextManager[None]:
+    """Held from reading to writing, so that a refresh never loses to an older projection."""
+    return files.locked(os.path.join(store.settings.state_dir, "vault.lock"), _LOCK_SECONDS)
+
+
+def _refresh_all(store: Store, layout: Layout) -> list[str]:
+    path = os.path.join(store.settings.state_dir, "vault.refreshed")
+    places = [layout.note(folder, date(2000, 1, 2)) for folder in layout.folders]
+    state = digest(store.read(erasure_state), *places).encode()
+    if files.read_bytes(path) == state:
+        return []
+    problems = _refresh(store, layout, layout.with_notes())
+    if not problems:
+        files.replace_file(path, state)
+    return problems
+
+
+def _refresh(store: Store, layout: Layout, days: list[date]) -> list[str]:
+    return _problems(note for day in days for note in _write_day(store, layout, day, False))
+
+
+def _problems(notes: Iterable[Note]) -> list[str]:
+    return [note.problem for note in notes if note.problem]
+
+
+def _days_near(moments: Iterable[int]) -> list[date]:
+    """Neighbouring days too: a note may have been written in another time zone."""
+    days = {times.local_time(moment).toordinal() for moment in moments}
+    return [date.fromordinal(n) for n in sorted({day + i for day in days for i in (-1, 0, 1)})]
+
+
+def _active_days(reader: Reader, span: Filter) -> set[date]:
+    days, since = set(), max(span.since, times.UNDATED_BEFORE)
+    while row := next(reader.rows(span._replace(since=since), oldest_first=True), None):
+        days.add(day := times.local_time(row.ts).date())
+        since = max(times.day_span(day)[1], row.ts + 1)
+    return days
+
+
+def _write_day(store: Store, layout: Layout, day: date, create: bool) -> Iterator[Note]:
+    start, end = times.day_span(day)
+    events = store.read(Reader.events, Filter(since=start, until=end))[::-1]
+    for folder in layout.folders:
+        path = layout.note(folder, day)
+        own = [event for event in events if layout.folder_for(event) == folder]
+        try:
+            if status := _write_note(path, own, create and bool(own)):
+                yield Note(path, status, len(own))
+        except (block.NoteError, OSError) as error:
+            yield Note(path, "failed", len(own), f"{path} was left alone: {explain(error)}")
+
+
+def _write_note(path: str, events: list[Json], create: bool) -> str:
+    files.remove_leftovers(path)
+    old = block.read(path)
+    if not create and not block.locate(old or b""):
+        return ""
+    new = block.splice(old or b"", render(events))
+    if new == old:
+        return "unchanged"
+    block.write(path, old, new)
+    return "created" if old is None else "updated"
