@@ -1,0 +1,214 @@
+"""A day's events as the lines of a work log. The busier the day, the less is said of each."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from urchin import paths, times
+from urchin.agent import outline
+from urchin.agent.outline import Exchange, Failure, gist
+from urchin.event import AGENT_SOURCE, fact, kind_of, when
+from urchin.jsonl import Json
+from urchin.text import count, first_line
+from urchin.vault.markdown import code, prose
+
+T = TypeVar("T")
+_MOST_LINES, _MOST_CHARACTERS = 110, 9000
+_NOTHING = "*Nothing recorded.*"
+
+
+class _Detail(NamedTuple):
+    projects: int
+    items: int  # Conversations, commits or notes in a project; twice as many decisions.
+    exchanges: int  # In a conversation.
+    asides: int  # Failures in a project, and reflections.
+    width: int
+
+
+_DETAILS = (
+    _Detail(20, 30, 8, 5, 220),
+    _Detail(12, 12, 4, 4, 160),
+    _Detail(12, 12, 2, 3, 130),
+    _Detail(10, 8, 1, 3, 120),
+    _Detail(10, 5, 1, 2, 110),
+    _Detail(8, 3, 1, 2, 100),
+    _Detail(8, 2, 1, 1, 90),
+    _Detail(6, 2, 1, 1, 80),
+    _Detail(4, 1, 1, 1, 80),
+    _Detail(2, 1, 1, 1, 60),
+)
+
+
+class _Project:
+    def __init__(self, path: str, events: list[Json]) -> None:
+        self.path, self.events = path, events
+        self.talks = outline.conversations(events)
+        self.failures = outline.failures(events)
+        self.kinds: dict[str, list[Json]] = {}
+        for event in events:
+            kind = kind_of(event)
+            is_turn = kind == "conversation" and fact(event, "role")
+            known = kind in ("decision", "commit", "command") or fact(event, "path")
+            if not is_turn:
+                self.kinds.setdefault(kind if known else "note", []).append(event)
+
+    def of(self, kind: str) -> list[Json]:
+        return self.kinds.get(kind, [])
+
+    @property
+    def weight(self) -> int:
+        lasting = len(self.of("decision")) * 5 + len(self.of("commit")) + len(self.of("note"))
+        return lasting * 10 + len(self.events) if self.path or lasting or self.talks else 0
+
+
+def render(events: list[Json]) -> list[str]:
+    """`events` are oldest first."""
+    if not events:
+        return [_NOTHING, ""]
+    reflections, places = [], dict[str, list[Json]]()
+    for event in events:
+        if event["source"] == AGENT_SOURCE:
+            reflections.append(event)
+        else:
+            places.setdefault(fact(event, "repo") or event.get("workspace", ""), []).append(event)
+    projects = sorted((_Project(*place) for place in places.items()), key=lambda p: -p.weight)
+    for detail in _DETAILS:
+        lines = ["## Work log", "", _totals(projects, events), ""]
+        for project in sorted(projects[: detail.projects], key=lambda project: not project.path):
+            lines += _section(project, detail)
+        lines += _also(projects[detail.projects :])
+        shown = _list("### Reflections", reflections, detail.asides, _reflection, detail, when)
+        lines += shown
+        if len(lines) <= _MOST_LINES and sum(map(len, lines)) <= _MOST_CHARACTERS:
+            break
+    return lines
+
+
+def _clock(event: Json) -> str:
+    return times.local_text(when(event), "%H:%M")
+
+
+def _hours(events: list[Json]) -> str:
+    return "–".join(dict.fromkeys((_clock(events[0]), _clock(events[-1]))))
+
+
+def _totals(projects: list[_Project], events: list[Json]) -> str:
+    numbers = {
+        "project": sum(bool(project.path) for project in projects),
+        "conversation": sum(len(project.talks) for project in projects),
+        **{k: sum(len(p.of(k)) for p in projects) for k in ("decision", "commit", "command")},
+    }
+    return " · ".join([_hours(events), *(count(n, noun) for noun, n in numbers.items() if n)])
+
+
+def _section(project: _Project, detail: _Detail) -> Iterator[str]:
+    home = os.path.expanduser("~")
+    below_home = paths.is_under(project.path, home) and project.path != home
+    shown = f"~/{paths.relative(project.path, home)}" if below_home else project.path
+    yield f"### {_name(project)}"
+    yield ""
+    facts = [_hours(project.events), shown and code(shown, 80), *_activity(project, detail)]
+    yield " · ".join(filter(None, facts))
+    yield ""
+    yield from _list("Decisions", project.of("decision"), detail.items * 2, _note, detail, when)
+    yield from _list("Conversations", project.talks, detail.items, _talk, detail, len)
+    yield from _list("Commits", project.of("commit"), detail.items, _commit, detail, when)
+    yield from _list("Notes", project.of("note"), detail.items, _note, detail, when)
+    notable = [f for f in project.failures if not f.passed or len(f.runs) > 1]
+    yield from _list("Failures", notable, detail.asides, _failure, detail, lambda _: 0)
+
+
+def _name(project: _Project) -> str:
+    return prose(paths.name_of(project.path), 60) or "Outside any project"
+
+
+def _activity(project: _Project, detail: _Detail) -> Iterator[str]:
+    edited = Counter(fact(event, "path") for event in project.of("file"))
+    if edited:
+        names = [paths.name_of(path) for path, _ in edited.most_common(detail.asides + 1)]
+        more = f" and {len(edited) - len(names):,} more" if len(edited) > len(names) else ""
+        yield f"edited {', '.join(code(name, 40) for name in names)}{more}"
+    commands = [event["content"] for event in project.of("command")]
+    if commands and not project.talks:  # Then the commands are all that says what was done.
+        starts = (re.match(r"(?:sudo )?([\w./-]+)(?:\s|$)", command) for command in commands)
+        programs = Counter(start[1] for start in starts if start and start[1] not in ("cd", "ls"))
+        mostly = ", ".join(code(name, 24) for name, _ in programs.most_common(4))
+        yield count(len(commands), "command") + (f", mostly {mostly}" if mostly else "")
+
+
+def _also(projects: list[_Project]) -> list[str]:
+    names = [_name(project) for project in projects if project.path]
+    more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
+    return [f"Also worked in {', '.join(names[:12])}{more}.", ""] if names else []
+
+
+def _list(
+    title: str,
+    items: Sequence[T],
+    most: int,
+    show: Callable[[T, _Detail], Iterator[str]],
+    detail: _Detail,
+    worth: Callable[[T], int],
+) -> Iterator[str]:
+    """The `most` worthiest items, in their own order."""
+    if items:
+        heading = title if title.startswith("#") else f"**{title}**"
+        yield heading + (f" ({most} of {len(items):,})" if len(items) > most else "")
+        for at in sorted(sorted(range(len(items)), key=lambda at: -worth(items[at]))[:most]):
+            yield from show(items[at], detail)
+        yield ""
+
+
+def _note(event: Json, detail: _Detail) -> Iterator[str]:
+    title = event.get("title", "").strip()
+    lead = f"{title}: " if not event["content"].startswith(title) else ""
+    yield f"- {_clock(event)} {prose(lead + gist(event['content']), detail.width * 2)}"
+
+
+def _commit(event: Json, detail: _Detail) -> Iterator[str]:
+    sha = code(fact(event, "sha")[:7], 7)
+    subject = prose(first_line(event["content"]), detail.width)
+    yield " ".join(filter(None, ("-", _clock(event), sha, subject)))
+
+
+def _talk(talk: list[Exchange], detail: _Detail) -> Iterator[str]:
+    def said(prompt: Json, outcome: Json | None, link: str = "→") -> str:
+        aim = prose(gist(prompt["content"]), detail.width)
+        if fact(prompt, "role") != "user":  # The day began in the middle of a reply.
+            aim, outcome = "*continued*", outcome or prompt
+        return f"{aim} {link} {prose(gist(outcome['content']), detail.width)}" if outcome else aim
+
+    first, later = talk[0], talk[1:]
+    lead = f"- {_clock(first.prompt)} *{prose(first.prompt['source'].strip(), 20)}*:"
+    ref = code(first.prompt["id"][:8], 8)
+    if later and detail.exchanges == 1:
+        last = next((exchange.outcome for exchange in reversed(talk) if exchange.outcome), None)
+        yield f"{lead} {said(first.prompt, last, f'→ *after {len(talk):,} prompts:*')} {ref}"
+        return
+    yield f"{lead} {said(*first)} {ref}"
+    shown = later[len(later) - detail.exchanges + 1 :] if len(talk) > detail.exchanges else later
+    if len(shown) < len(later):
+        yield f"    - *{count(len(later) - len(shown), 'more prompt')}*"
+    for exchange in shown:
+        yield f"    - {_clock(exchange.prompt)} {said(*exchange)}"
+
+
+def _failure(failure: Failure, detail: _Detail) -> Iterator[str]:
+    repeats = f" {len(failure.runs):,} times" if len(failure.runs) > 1 else ""
+    error = f" with {code(failure.error, detail.width)}" if failure.error else ""
+    state = f"passed at {_clock(failure.passed)}" if failure.passed else "**did not pass again**"
+    command = code(failure.command, detail.width // 2 + 20)
+    yield f"- {_clock(failure.runs[-1])} {command} failed{repeats}{error}; {state}"
+
+
+def _reflection(event: Json, detail: _Detail) -> Iterator[str]:
+    goal = prose(event.get("title") or first_line(event["content"]), detail.width)
+    yield f"- {_clock(event)} {goal} {code(event['id'][:8], 8)}"
+    lines = re.sub(r" ?\[[0-9a-f]{8}\]", "", event["content"][:8000]).splitlines()
+    points = [line for line in lines if line.startswith("- ")] or [" ".join(lines)]
+    for point in points[: detail.asides]:
+        yield f"    - › {prose(gist(point), detail.width * 2)}"
