@@ -27,7 +27,7 @@ class DropFile(CollectorCase):
         self.assertEqual(self.contents(), SAID)
         self.assertEqual(events[1]["meta"], {"role": "assistant", "model": "ollama:mistral"})
         self.assertEqual(events[2]["timestamp"], "2026-01-05T10:01:00Z")
-        self.assertEqual(events[2]["workspace"], "/work/tides")
+        self.assertEqual(events[2]["workspace"], "/home/dev/src/tides")
         self.assertEqual(len({event["session"] for event in events[:4]}), 1)
         self.assertEqual(events[5]["meta"], {"role": "user", "time": "estimated"})
         modified = (self.home / DROP).stat().st_mtime_ns // 1000

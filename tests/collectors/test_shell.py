@@ -13,7 +13,7 @@ FISH = ".local/share/fish/fish_history"
 POWERSHELL = ".local/share/powershell/PSReadLine/ConsoleHost_history.txt"
 TYPED = {
     BASH: [
-        "cd ~/work/tides",
+        "cd ~/src/tides",
         "make",
         "make",
         "echo it's unbalanced",
