@@ -21,10 +21,12 @@ from urchin.server.routes import Router
 from urchin.store import Store
 
 _WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_FINISH_SECONDS = 10
 
 
 class Listener(ThreadingHTTPServer):
     request_queue_size = 1024
+    timeout = 0.25  # Between looks at the deadlines, and at the request to stop.
     allow_reuse_address = sys.platform != "win32"  # There it lets two servers share a port.
     allow_reuse_port = False
 
@@ -47,7 +49,20 @@ class Listener(ThreadingHTTPServer):
             raise UrchinError(_cannot_listen(host, port, error)) from None
         if host in _WILDCARDS:  # A certificate names the machine, not its loopback address.
             host = config.host_name() if self.tls else _WILDCARDS[host]
-        self.url = url_of(store.settings, host, self.server_port)
+        name = f"[{host}]" if ":" in host else host
+        self.url = f"{'https' if self.tls else 'http'}://{name}:{self.server_port}"
+
+    def run(self) -> None:
+        """Serve until `stop`. Requests under way then get their answers."""
+        while not self.crowd.closing:
+            self.handle_request()
+            self.crowd.evict_late()
+        self.server_close()
+        self.crowd.close(_FINISH_SECONDS)
+
+    def stop(self) -> None:
+        """Takes no lock, so a signal handler may call it."""
+        self.crowd.closing = True
 
     def server_bind(self) -> None:
         """Skip the name lookup of `HTTPServer`, which stalls without DNS."""
@@ -69,17 +84,9 @@ class Listener(ThreadingHTTPServer):
         self.crowd.leave(request)
         super().shutdown_request(request)
 
-    def service_actions(self) -> None:
-        self.crowd.evict_late()
-
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exc_info()[1], OSError):
             log_bug("serving a connection")
-
-
-def url_of(settings: Settings, host: str, port: int) -> str:
-    scheme = "https" if settings.tls_cert else "http"
-    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
 def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, Any]:

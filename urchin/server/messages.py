@@ -10,7 +10,6 @@ from urchin.errors import BlankInput, InvalidInput, UrchinError
 from urchin.store import CLIENT, Filter, Origin
 
 MOST_EVENTS = 10_000
-_TIME_FILTERS = ("hours", "since", "until")
 
 
 class Request(NamedTuple):
@@ -34,7 +33,12 @@ class Request(NamedTuple):
 
     def where(self) -> Filter:
         """The filters that every listing route shares."""
-        hours, since, until = (self.query.get(name, "").strip() for name in _TIME_FILTERS)
+        hours = self.query.get("hours", "").strip()
+        # The plus sign of an offset arrives as a space, unless the client escaped it.
+        since, until = (
+            re.sub(r"(:[0-9.]{2,16}) (?=[0-9:]+$)", r"\1+", self.query.get(name, "").strip())
+            for name in ("since", "until")
+        )
         if hours and not re.fullmatch(r"[0-9]*\.?[0-9]+", hours):
             raise InvalidInput("hours must be a number, such as 24 or 0.5")
         return Filter(

@@ -1,0 +1,60 @@
+"""`serve` from start to stop: the listener, collection, and the chores that follow it."""
+
+from __future__ import annotations
+
+import pkgutil
+import signal
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from importlib import import_module
+
+import urchin
+from urchin import vault
+from urchin.collectors.background import Background
+from urchin.server.chores import Chore
+from urchin.server.listener import Listener
+from urchin.store import Store
+
+_CHORES: dict[str, Callable[[Store], object]] = {
+    "writing today's note": vault.keep_current,
+}
+_CHORE_SECONDS = 1
+
+
+def run(store: Store, host: str, port: int, ready: Callable[[Listener], None]) -> None:
+    """Serve until Ctrl+C or SIGTERM."""
+    with ExitStack() as stack:
+        listener = stack.enter_context(Listener(store, host, port))
+        _stop_on_signals(listener)
+        _import_everything()
+        chores = [Chore(doing, partial(work, store)) for doing, work in _CHORES.items()]
+        for chore in chores:
+            stack.callback(chore.stop, _CHORE_SECONDS)
+
+        def wake_chores() -> None:
+            for chore in chores:
+                chore.wake()
+
+        background = Background(store, wake_chores)
+        stack.callback(background.stop)
+        stack.enter_context(listener.access.passes.advertised(listener.url))
+        ready(listener)
+        background.start()
+        listener.run()
+
+
+def _stop_on_signals(listener: Listener) -> None:
+    def stop(number: int, _: object) -> None:
+        listener.stop()
+        signal.signal(number, signal.SIG_DFL)  # A second one ends the process at once.
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+
+
+def _import_everything() -> None:
+    """Once an upgrade has replaced the zipapp, any further import from it would fail."""
+    for module in pkgutil.walk_packages(urchin.__path__, "urchin."):
+        if module.name.split(".")[1] not in ("__main__", "cli", "mcp"):
+            import_module(module.name)
