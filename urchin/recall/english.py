@@ -1,0 +1,120 @@
+"""What recall knows of English. Other languages are matched by whole words and prefixes."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+FILLER = frozenset(
+    """a about after again all also am an and any anything are as at be because been before being
+    both but by can could d did didn do does doesn doing don during each ever for from had has have
+    having he her here hers him his how i if in into is isn it its just ll m many me might more
+    most much my no nor not of on or other our ours out over re s she should so some something
+    such t than that the their them then there these they this those through to too up us ve very
+    was wasn we were what when where whether which while who whom whose why will with would you
+    your""".split()  # noqa: SIM905
+)
+# These frame a question ("what kind of cache did we talk about") more often than they answer it.
+FRAMING = frozenset(
+    """conversation decide decided decision describe described discuss discussed earlier kind kinds
+    mention mentioned previously recall recent recently remember remind said say says sort talk
+    talked tell told thing things type types""".split()  # noqa: SIM905
+)
+_IRREGULAR = """begin began begun|break broke broken|bring brought|build built|buy bought
+|catch caught|child children|choose chose chosen|come came|draw drew drawn|drive drove driven
+|eat ate eaten|fall fell fallen|feel felt|find found|fly flew flown|forget forgot forgotten
+|freeze froze frozen|get got gotten|give gave given|go went gone goes going|grow grew grown|hang hung
+|hear heard|hide hid hidden|hold held|index indices|keep kept|know knew known|lead led|leave left
+|lose lost|make made|mean meant|meet met|override overrode overridden|pay paid|person people
+|rebuild rebuilt|rewrite rewrote rewritten|run ran|see saw seen|sell sold|send sent|show shown
+|sleep slept|speak spoke spoken|spend spent|stick stuck|take took taken|teach taught
+|think thought|throw threw thrown|try tried tries|understand understood|use used uses using|win won
+|write wrote written"""
+_FAMILIES = {word: row.split() for row in _IRREGULAR.split("|") for word in row.split()}
+_DERIVED = (
+    r"(?:i[sz]ation|ication|ation|ition|ator|ment|ness|ful|ship|ability|able|ible|ance|ence|ancy"
+    r"|ency|ity|ive|ion|ous|i[sz]e|ical|ally|ate|ant|ent|ist|ial|al|ic|ly|er|or|ure|y)$"
+)
+_DECIDING = (
+    r"\b(?:decided|decision(?::| is| was)|settled on|agreed (?:to|on|that)|(?:we|i) chose|opted for"
+    r"|(?:let's|let us|we'll|we will|we're) (?:go|going|stick|sticking) with|from now on"
+    r"|(?:let's|we'll|we will) (?:use|keep|switch to))\W"
+)
+_DECIDING_SIGNS = ("deci", "settled", "agreed", "chose", "opted", "let's", "let us", "we'", "we w")
+_REASONING = (
+    r"(?i)\b(?:because|cause[sd]?|since|so that|so|the (?:problem|issue|bug|reason|fix)|due to"
+    r"|instead|rather than|otherwise|to (?:avoid|prevent|keep)|turns out)\b"
+)
+_ASKING = (
+    r"(?i)\W*(?:wh(?:at|en|ere|ich|o|y)|how|did|do (?:you|we)|have (?:i|we)|remind me|recall"
+    r"|(?:can|could) you (?:recall|remember|remind|find|look)|search|look up)\b"
+)
+
+
+def irregular(word: str) -> list[str]:
+    return _FAMILIES.get(word, [])
+
+
+@lru_cache(maxsize=20_000)
+def _uninflected(word: str) -> str:
+    word = _FAMILIES.get(word, [word])[0]
+    if len(word) > 3:
+        word = re.sub(r"(?<=..)ie[sd]$", "y", word)
+        word = re.sub(r"(?<![su])s$", "", word)
+    ending = re.fullmatch(r"(.*[aeiouy].*?)(?:ing|(?<!e)ed)", word)
+    if not ending or len(root := ending[1]) < 3:
+        return word
+    if re.search(r".{2}([^aeiouflsz])\1$", root):
+        return root[:-1]
+    return root + "e" if re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]", root) else root
+
+
+def stem(word: str) -> str:
+    """What the inflections of a word share: cache, caches, cached and caching."""
+    base = _uninflected(word)
+    if re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]e", base):  # "plane" is not "plan".
+        return base
+    base = base.removesuffix("e") if len(base) > 3 else base
+    return base[:-1] if len(base) > 5 and base.endswith("ll") else base
+
+
+def roots(word: str) -> set[str]:
+    """Words derived from each other share one of these: migrate and migration."""
+    base = _uninflected(word)
+    found = {stem(word)}
+    for start in range(4, len(base)):
+        if re.match(_DERIVED, base[start:]):
+            found.add(re.sub(r"i$", "y", base[:start]))
+    return found
+
+
+def decision(text: str) -> str:
+    """The first sentence that announces a decision, if any does."""
+    lower = text.lower().replace("’", "'")
+    if "from now" in lower or any(sign in lower for sign in _DECIDING_SIGNS):
+        for cue in re.finditer(_DECIDING, lower):
+            start = max(lower.rfind(end, 0, cue.start()) + 1 for end in (". ", "? ", "! ", "\n"))
+            sentence = re.split(r"(?<=[.?!])\s|\n", text[start : start + 600].strip())[0]
+            if not sentence.endswith("?") and not re.search(
+                r"n't|\bnot? ", lower[start : cue.end()]
+            ):
+                return sentence
+    return ""
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip().endswith(("?", "？")) or bool(re.match(_ASKING, text))
+
+
+def reasoning(text: str) -> tuple[bool, int]:
+    """Orders texts by how likely they are to give a reason."""
+    return bool(re.search(_REASONING, text)), min(len(text), 80)
+
+
+def from_reason(text: str, width: int) -> str:
+    """The text from the sentence that gives a reason, if `width` characters would miss it."""
+    cue = re.search(_REASONING, text)
+    if not cue or cue.start() < width // 2 or len(text) <= width:
+        return text
+    start = max(text.rfind(end, 0, cue.start()) + 1 for end in (". ", "\n"))
+    return "…" * (start > 0) + text[start:].lstrip()

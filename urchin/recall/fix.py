@@ -1,0 +1,115 @@
+"""What cured an error before: all that lay between a failure like it and the next success."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from urchin import times
+from urchin.event import when
+from urchin.jsonl import Json
+from urchin.recall import commands, conversations, failures, projects, references
+from urchin.store import Filter, Reader
+from urchin.store.reader import Row
+
+_PATIENCE = 14 * times.DAY
+_ONE_SITTING = 2 * times.HOUR
+_MOST_RUNS, _MOST_STEPS, _MOST_TRACED = 2000, 300, 12
+
+
+class Cure(NamedTuple):
+    failure: Json  # A failed command, or a prompt into which the error was pasted.
+    ref: str  # Of its conversation.
+    event_ref: str
+    line: str  # The line of the failure that is most like the error.
+    likeness: float  # From 0 to 1.
+    success: Json | None  # Without one, the rest is only what was tried next.
+    files: list[str]
+    commands: list[Json]  # Those of the shell have no folder, so only their time ties them.
+    explanation: Json | None
+    commits: list[Json]
+
+
+def fix(reader: Reader, error: str, limit: int = 3) -> list[Cure]:
+    """Cured failures come first. The list is empty when nothing is much like the error."""
+    cures: dict[object, Cure] = {}
+    for match in islice(failures.like(reader, error), _MOST_TRACED):
+        cure = _trace(reader, match)
+        if not (match.row.exit or cure.explanation or cure.files):
+            continue  # Pasted, and not yet answered: the question just asked.
+        # Failing again on the way to one success is one story, told from its start.
+        story = cure.success["id"] if cure.success else match.row.session or match.row.id
+        if story not in cures or match.row.ts < when(cures[story].failure):
+            cures[story] = cure
+    ranked = sorted(
+        cures.values(),
+        key=lambda c: (bool(c.success), round(c.likeness, 1), bool(c.files), when(c.failure)),
+    )
+    return ranked[::-1][:limit]
+
+
+def _trace(reader: Reader, match: failures.Match) -> Cure:
+    row, failure = match.row, match.event
+    success = _next_success(reader, row, failure) if row.exit else None
+    between = _between(reader, row, failure, success)
+    events = [reader.event(step) for step in between if step.kind in ("file", "command")]
+    edits = [event for event in events if event["kind"] == "file"]
+    ran = [e for e in events if e["kind"] == "command" and _is_a_step(e, failure)]
+    last = next((step for step in reversed(between) if step.kind == "file"), success or row)
+    cured = [reader.event(success)] if success else []
+    return Cure(
+        failure,
+        references.of_whole(reader, row),
+        references.of_event(reader, row),
+        match.line,
+        match.likeness,
+        cured[0] if cured else None,
+        list(dict.fromkeys(map(projects.edited_path, edits))),
+        list({event["content"]: event for event in ran}.values()),
+        conversations.explanation(reader, last.session, last.ts, row.ts),
+        projects.commits_of(reader, events)[:2] or _commits_between(reader, between),
+    )
+
+
+def _surroundings(reader: Reader, row: Row, failure: Json, where: Filter) -> Iterator[Row]:
+    project = projects.of_event(failure)
+    sessions = None if project or not row.session else [row.session]
+    found = reader.rows(where._replace(project=project), sessions=sessions, oldest_first=True)
+    return (other for other in found if other > row)
+
+
+def _next_success(reader: Reader, row: Row, failure: Json) -> Row | None:
+    failed = commands.attempt(failure)
+    where = Filter(kind="command", since=row.ts, until=row.ts + _PATIENCE)
+    for later in islice(_surroundings(reader, row, failure, where), _MOST_RUNS):
+        if later.exit == 0 and commands.attempt(reader.event(later)).settles(failed):
+            return later
+    return None
+
+
+def _between(reader: Reader, row: Row, failure: Json, success: Row | None) -> list[Row]:
+    if not success:
+        after = reader.rows(Filter(since=row.ts), sessions=[row.session], oldest_first=True)
+        turn = takewhile(lambda step: step.role != "user", (step for step in after if step > row))
+        return list(islice(turn, _MOST_STEPS))
+    span = Filter(since=row.ts, until=success.ts + 1)
+    recent = success.ts - _ONE_SITTING
+    steps = [
+        step
+        for step in _surroundings(reader, row, failure, span)
+        if step < success
+        and (step.session in (0, row.session, success.session) or step.ts > recent)
+    ]
+    typed = reader.rows(span._replace(source="shell", since=max(row.ts, recent)))
+    return sorted({*steps, *(step for step in typed if not step.place)})[-_MOST_STEPS:]
+
+
+def _is_a_step(event: Json, failure: Json) -> bool:
+    tried = commands.attempt(event)
+    retried = tried.text == commands.attempt(failure).text
+    return not (retried or commands.only_looks(tried) or commands.asks_urchin(event))
+
+
+def _commits_between(reader: Reader, between: list[Row]) -> list[Json]:
+    return [reader.event(step) for step in between if step.kind == "commit"][-2:]

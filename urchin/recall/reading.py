@@ -1,0 +1,85 @@
+"""Reading one conversation, whole or a page at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from urchin.collectors.table import resume_command
+from urchin.errors import InvalidInput
+from urchin.jsonl import Json
+from urchin.recall import projects, references
+from urchin.recall.conversations import Conversation, describe
+from urchin.store import Reader
+from urchin.text import count, printable
+
+_HEADING_BYTES = 64
+
+
+class Turn(NamedTuple):
+    event: Json
+    text: str  # Printable. An event too long for a page is split over several turns.
+    continued: bool
+
+
+class Page(NamedTuple):
+    conversation: Conversation
+    turns: list[Turn]
+    page: int  # From 1.
+    pages: int
+    focus: str  # The id of the event that was asked for, if one was.
+    commits: list[Json]  # Of the whole conversation; inferred from files and timing.
+    resume: str  # The shell command that continues it in its own tool, if there is one.
+
+
+def read(reader: Reader, ref: str, page: int | None = None, page_bytes: int | None = None) -> Page:
+    """Open a session prefix at its start; an event's id prefix or timestamp at that event.
+
+    Without `page_bytes` there is one page.
+    """
+    row, is_event = references.resolve(reader, ref)
+    rows = reader.rows(sessions=[row.session], oldest_first=True) if row.session else [row]
+    events = [reader.event(member) for member in rows]
+    focus = reader.event(row)["id"] if is_event else ""
+    pages = list(_pages(events, page_bytes or 1 << 62))
+    if page is None:
+        holding = (n for n, turns in enumerate(pages, 1) for t in turns if t.event["id"] == focus)
+        page = next(holding, 1)
+    if not 1 <= page <= len(pages):
+        raise InvalidInput(f"there is no page {page}: this has {count(len(pages), 'page')}")
+    about = describe(reader, row)
+    resume = resume_command(about.source, about.session, about.workspace) or ""
+    commits = projects.commits_of(reader, events)
+    return Page(about, pages[page - 1], page, len(pages), focus, commits, resume)
+
+
+def _size(text: str) -> int:
+    return _HEADING_BYTES + len(text.encode()) + 2 * text.count("\n")  # Lines get indented.
+
+
+def _pages(events: list[Json], limit: int) -> Iterator[list[Turn]]:
+    turns: list[Turn] = []
+    used = 0
+    for event in events:
+        for index, part in enumerate(_parts(printable(event["content"]), limit)):
+            if turns and used + _size(part) > limit:
+                yield turns
+                turns, used = [], 0
+            turns.append(Turn(event, part, index > 0))
+            used += _size(part)
+    yield turns
+
+
+def _parts(text: str, limit: int) -> Iterator[str]:
+    start = 0
+    while True:
+        part = text[start : start + limit]
+        while _size(part) > limit and len(part) > 1:
+            part = part[: len(part) * 9 // 10]
+        if start + len(part) == len(text):
+            yield part
+            return
+        gaps = (part.rfind(gap, len(part) // 2) + 1 for gap in "\n ")
+        part = part[: next(filter(None, gaps), len(part))]
+        yield part
+        start += len(part)

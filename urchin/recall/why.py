@@ -1,0 +1,193 @@
+"""Why code is as it is: from a file, line or commit to the conversations behind it."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from urchin import paths, times
+from urchin.errors import BlankInput, NotFound, TooLarge, UrchinError
+from urchin.event import fact, facts, when
+from urchin.jsonl import Json
+from urchin.recall import conversations, history, projects, references
+from urchin.recall.conversations import Conversation
+from urchin.recall.history import Commit
+from urchin.store import Filter, Reader
+from urchin.store.reader import Row
+from urchin.text import clip, well_formed
+
+_COMMITS, _CAUSES, _FILES, _EDITS = 3, 3, 20, 200
+_OLDEST_EDIT = 90 * times.DAY
+_JUST_BEFORE = 2 * times.HOUR
+# How a conversation is tied to a change, surest first.
+COMMITTED, EDITED, ACTIVE = "committed", "edited", "active"
+
+
+class Cause(NamedTuple):
+    conversation: Conversation
+    link: str
+    event_ref: str  # Of its last edit.
+    moment: int
+    files: list[str]
+    prompt: Json | None
+    reason: Json | None
+
+
+class Change(NamedTuple):
+    commit: Commit | None  # None for edits that no commit holds yet.
+    causes: list[Cause]
+
+
+class Why(NamedTuple):
+    target: str
+    line: str  # The text of the line, if one was asked about.
+    changes: list[Change]  # Newest first.
+    notes: list[str]
+
+
+def why(reader: Reader, target: str, folder: str = ".") -> Why:
+    """`target` is PATH, PATH:LINE or COMMIT, as seen from `folder`."""
+    if not (target := well_formed(target).strip()):
+        raise BlankInput("target")
+    if len(target) > 4096 or "\0" in target:
+        raise TooLarge("target must be a path or a commit, of at most 4,096 characters")
+    folder = paths.absolute(folder)
+    name, line = target, None
+    located = re.fullmatch(r"(.+?)(?::|#L)(\d{1,9})(?:[-:,]L?\d+)?:?", target)
+    if located and not os.path.exists(os.path.join(folder, target)):
+        name, line = located[1], int(located[2])
+    path = paths.joined(folder, os.path.expanduser(name))
+    if not os.path.exists(path):
+        if line is None and (commit := _commit_named(reader, target, folder)):
+            return Why(target, "", [_change(reader, commit, commit.files)], [])
+        path = _recorded_path(reader, name, path)
+    if os.path.isdir(path):
+        raise UrchinError(f"{path} is a folder; name a file, or ask for its brief")
+    return _of_file(reader, path, line)
+
+
+def _of_file(reader: Reader, path: str, line: int | None) -> Why:
+    text, notes = "", []
+    repository = paths.repository_of(os.path.realpath(path))
+    top = repository.top if repository else os.path.dirname(path)
+    name = paths.relative(os.path.realpath(path), top) if repository else paths.name_of(path)
+    name = name.replace(os.sep, "/")
+    commits = history.of_file(top, name, _COMMITS) if repository else []
+    since = commits[0].moment + times.SECOND if commits else times.EARLIEST
+    if not repository:
+        notes.append("The file is in no git repository here, so only its edits are known.")
+    elif line is not None:
+        text, blamed = history.blame(top, name, line)
+        if blamed:
+            commit, old_name = blamed
+            return Why(f"{path}:{line}", text, [_change(reader, commit, [old_name])], [])
+        commits = []
+    changes = [_change(reader, commit, [name]) for commit in commits]
+    pending = _causes(reader, _edits(reader, top, {name: since}, times.LATEST), None)
+    if pending or not changes:
+        if not pending and not os.path.exists(path):
+            raise NotFound(f"{clip(path, 200)} is no file or commit here, nor in the history")
+        changes.insert(0, Change(None, pending))
+    return Why(path if line is None else f"{path}:{line}", text, changes, notes)
+
+
+def _commit_named(reader: Reader, revision: str, folder: str) -> Commit | None:
+    if commit := history.named(folder, revision):
+        return commit
+    if not re.fullmatch("[0-9a-fA-F]{6,64}", revision):
+        return None
+    events = map(reader.event, reader.rows(Filter(kind="commit")))
+    found = {fact(e, "sha"): e for e in events if fact(e, "sha").startswith(revision.lower())}
+    if len(found) > 1:
+        raise NotFound(f"{revision} is ambiguous; use one of: {', '.join(islice(found, 10))}")
+    for sha, event in found.items():
+        top, moment = event.get("workspace", ""), when(event)
+        message, files = event["content"], facts(event, "files")
+        recorded = Commit(top, sha, fact(event, "author"), moment, moment, message, files)
+        return history.named(top, sha) or recorded
+    return None
+
+
+def _recorded_path(reader: Reader, name: str, path: str) -> str:
+    """An MCP server may run in any folder, so a relative name is also sought in the history."""
+    repository = paths.repository_of(path)
+    if path == name or (repository and history.of_file(repository.top, path, 1)):
+        return path
+    tail = "/" + name.replace("\\", "/").removeprefix("./")
+    edits = islice(reader.matches(Filter(kind="file"), paths.name_of(name)), _EDITS)
+    known = {fact(edit, "path") for _, edit in edits}
+    found = {other for other in known if other.replace("\\", "/").endswith(tail)}
+    found = found or {top + tail for _, _, top in reader.places() if os.path.isfile(top + tail)}
+    near = {other for other in found if repository and paths.is_under(other, repository.top)}
+    if len(found := near or found) > 1:
+        listed = "".join(f"\n  {clip(other, 200)}" for other in sorted(found)[:10])
+        raise NotFound(f"{clip(name, 200)} is ambiguous; use one of:{listed}")
+    return found.pop() if found else path
+
+
+def _change(reader: Reader, commit: Commit, names: list[str]) -> Change:
+    earlier = history.last_changed_before(commit, names[:_FILES])
+    oldest = commit.moment - _OLDEST_EDIT
+    since = {name: earlier.get(name, oldest) + times.SECOND for name in names[:_FILES]}
+    # An amended commit keeps its author time, yet holds edits made after it.
+    edits = _edits(reader, commit.top, since, commit.moment + times.SECOND) or _edits(
+        reader, commit.top, since, commit.amended + times.SECOND
+    )
+    return Change(commit, _causes(reader, edits, commit) or _bystanders(reader, commit))
+
+
+def _edits(reader: Reader, top: str, since: dict[str, int], until: int) -> list[tuple[Row, str]]:
+    """The edits of each file since its given time, in any checkout of the project."""
+    project, found = paths.project_of(top), []
+    for name, start in since.items():
+        where = Filter(kind="file", since=start, until=until)
+        for row, edit in islice(reader.matches(where, paths.name_of(name)), _EDITS * 10):
+            path = fact(edit, "path")
+            if row.session and (
+                os.path.realpath(path) == os.path.realpath(os.path.join(top, name))
+                or (projects.of_event(edit) == project and projects.touches(edit, name))
+            ):
+                found.append((row, name))
+    return sorted(found, reverse=True)
+
+
+def _causes(reader: Reader, edits: list[tuple[Row, str]], commit: Commit | None) -> list[Cause]:
+    by_session: dict[int, list[tuple[Row, str]]] = {}
+    for row, name in edits:
+        by_session.setdefault(row.session, []).append((row, name))
+    return [
+        _cause(reader, own[0][0], list(dict.fromkeys(name for _, name in own)), commit)
+        for own in islice(by_session.values(), _CAUSES)
+    ]
+
+
+def _bystanders(reader: Reader, commit: Commit) -> list[Cause]:
+    """With no edit on record, the last conversation in the project just before the commit."""
+    since, until = commit.moment - _JUST_BEFORE, commit.moment + times.SECOND
+    where = Filter(project=paths.project_of(commit.top), since=since, until=until)
+    rows = islice(conversations.last_rows(reader, where), 1 if commit.top else 0)
+    return [_cause(reader, row, [], commit) for row in rows]
+
+
+def _cause(reader: Reader, row: Row, files: list[str], commit: Commit | None) -> Cause:
+    link = EDITED if files else ACTIVE
+    if commit:
+        near = Filter(
+            kind="command", since=commit.moment - times.HOUR, until=commit.moment + times.HOUR
+        )
+        for ran in reader.rows(near, sessions=[row.session]):
+            if projects.is_made_at(commit.moment, ran.ts) and projects.runs_commit(
+                reader.event(ran)
+            ):
+                link = COMMITTED
+    return Cause(
+        conversations.describe(reader, row),
+        link,
+        references.of_event(reader, row),
+        row.ts,
+        files,
+        conversations.request_before(reader, row.session, row.ts),
+        conversations.explanation(reader, row.session, row.ts),
+    )
