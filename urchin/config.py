@@ -231,8 +231,8 @@ def describe(settings: Settings) -> list[Json]:
     return rows
 
 
-def set_value(key: str, text: str) -> Any:
-    """Change one setting in the file, keeping every other byte."""
+def set_value(key: str, text: str) -> str:
+    """Change one setting in the file, keeping every other byte, and return its key."""
     from urchin import flat_toml
 
     key = _key(key)
@@ -255,7 +255,7 @@ def set_value(key: str, text: str) -> Any:
         if is_secret(key) and old:
             os.chmod(config_path(), 0o600)
         files.replace_file(config_path(), new.encode(errors="replace"))
-    return value
+    return key
 
 
 def token(settings: Settings, *, create: bool = True) -> str:

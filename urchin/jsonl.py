@@ -14,7 +14,7 @@ Json = dict[str, Any]
 
 MAX_LINE = 16 << 20
 _CHUNK = 4 << 20
-_BLOB = rb"([A-Za-z0-9+/=]{16})[A-Za-z0-9+/=]{4080,}"
+_BLOB = rb"(?<![A-Za-z0-9+/=])([A-Za-z0-9+/=]{16})[A-Za-z0-9+/=]{4080,}"
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 _decode = json.JSONDecoder(strict=False).decode
 

@@ -53,7 +53,7 @@ def find_folded(text: str, needle: str) -> int:
 
 def around(text: str, needle: str, width: int) -> str:
     """One line of about `width` characters that shows `needle`, or else the start."""
-    width = max(width, min(len(needle), 2000) + 40)
+    width = max(width, min(len(needle), 2000) + 20)
     if len(text) <= width:
         return one_line(text)
     lead = (width - len(needle)) // 3

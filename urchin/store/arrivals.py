@@ -21,6 +21,7 @@ class Page(NamedTuple):
     events: list[Json]
     cursor: str  # Continues after these events, now or later.
     more: bool
+    restarted: bool = False  # The cursor is unknown here: the journal was replaced or restored.
 
 
 def arrivals(reader: Reader, after: str, limit: int, *, local_too: bool = False) -> Page:
@@ -30,9 +31,10 @@ def arrivals(reader: Reader, after: str, limit: int, *, local_too: bool = False)
     machine alone, so they come only with `local_too`.
     """
     index, ignore = reader.index, Ignore()
+    start = _resume(index, after)
     rows = reader.db.execute(
         "SELECT seq, id, offset, length, hidden FROM events WHERE seq >= ? ORDER BY seq",
-        (_resume(index, after),),
+        (start or 0,),
     )
     events: list[Json] = []
     last, size, more = None, 0, False
@@ -45,8 +47,18 @@ def arrivals(reader: Reader, after: str, limit: int, *, local_too: bool = False)
             if local_too or "window" not in (event.get("corrects") or ()):
                 events.append(ignore.without_ignored_files(event))
                 size += length
-    cursor = f"{last[0]}.{last[1].hex()}.{index.progress().retired}" if last else after
-    return Page(events, cursor, more)
+    restarted = start is None
+    return Page(events, _cursor(index, *last) if last else after * (not restarted), more, restarted)
+
+
+def tip(reader: Reader) -> str:
+    """The cursor after everything that has arrived."""
+    last = reader.db.execute("SELECT seq, id FROM events ORDER BY seq DESC LIMIT 1").fetchone()
+    return _cursor(reader.index, *last) if last else ""
+
+
+def _cursor(index: Index, seq: int, id: bytes) -> str:
+    return f"{seq}.{id.hex()}.{index.progress().erased}"
 
 
 def _whole(line: bytes, id: bytes) -> Json:
@@ -56,10 +68,10 @@ def _whole(line: bytes, id: bytes) -> Json:
     return event if isinstance(event.get("corrects", {}), dict) else decode(line) or event
 
 
-def _resume(index: Index, cursor: str) -> int:
-    """Where a cursor points now. In doubt it points earlier: a repeat is harmless.
+def _resume(index: Index, cursor: str) -> int | None:
+    """Where a cursor points now, or earlier, as a repeat is harmless; None if it is unknown.
 
-    An erasure moves events forward by at most the number of ids that it retires.
+    An erasure moves events forward by at most the number of ids that it erases.
     """
     if not cursor:
         return 0
@@ -67,11 +79,11 @@ def _resume(index: Index, cursor: str) -> int:
     if not match:
         raise InvalidInput("after is not a cursor from this server")
     seq, id = int(match[1]), bytes.fromhex(match[2])
-    earliest = max(0, seq + 1 - max(0, index.progress().retired - int(match[3])))
+    earliest = max(0, seq + 1 - max(0, index.progress().erased - int(match[3])))
     now = index.stored([id]).get(id)
     if now is None:
-        return earliest if index.retired([id]).get(id, 0) & ERASED else 0
-    return now + 1 if earliest <= now + 1 <= seq + 1 else 0
+        return earliest if index.retired([id]).get(id, 0) & ERASED else None
+    return now + 1 if earliest <= now + 1 <= seq + 1 else None
 
 
 def surviving(reader: Reader, events: list[Json]) -> list[Json]:
@@ -89,4 +101,4 @@ def surviving(reader: Reader, events: list[Json]) -> list[Json]:
 def erasure_state(reader: Reader) -> str:
     """Changes with each erasure; empty before the first."""
     count = reader.index.value("SELECT count(*) FROM corrections")
-    return f"{count}.{reader.index.progress().retired}" if count else ""
+    return f"{count}.{reader.index.progress().erased}" if count else ""

@@ -8,9 +8,10 @@ from typing import IO
 
 from urchin import files, jsonl
 from urchin.errors import InvalidInput
-from urchin.event import CORRECTION, decode, digest, encode, facts, prompt_mark, when
+from urchin.event import CORRECTION, decode, digest, encode, facts, prompt_mark, spell_id, when
 from urchin.jsonl import Json
 from urchin.store.corrections import Correction, Rules, erase_ids
+from urchin.store.index import id_bytes
 from urchin.store.journal import Journal
 
 _SAMPLES = 8
@@ -50,7 +51,7 @@ class Sweep:
     def _judge(self, number: int, line: bytes, event: Json) -> None:
         if event.get("kind") == CORRECTION:
             return
-        if event["id"].lower() in self.named or self.rules.erases(event):
+        if _as_uuid(event["id"]) in self.named or self.rules.erases(event):
             self.erased.add(event["id"])
             if (mark := prompt_mark(event)) is not None:
                 self.marks.add(mark)
@@ -75,7 +76,7 @@ class Sweep:
         gone = self.erased | self.withdrawn
         if gone <= self.named and not self.marks:
             return []
-        return erase_ids(sorted(id for id in gone if _is_uuid(id)), self.marks)
+        return erase_ids(sorted(map(_as_uuid, gone)), self.marks)
 
     def survivors(self, file: IO[bytes]) -> Iterator[bytes]:
         gone = self.erased | self.withdrawn
@@ -101,8 +102,9 @@ def _text(line: bytes) -> str:
     return line.decode(errors="surrogateescape")
 
 
-def _is_uuid(id: str) -> bool:
-    return len(id) == 36 and not id.lower().strip("0123456789abcdef-")
+def _as_uuid(id: str) -> str:
+    """Another program may have appended an id of any shape."""
+    return spell_id(id_bytes(id).hex())
 
 
 def _is_torn_copy(line: bytes, gone: set[str]) -> bool:

@@ -15,6 +15,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from urchin.store.corrections import Rules
 
+_REASONS = {
+    "ephemeral": "ephemeral mode is on",
+    "ignored": "a rule in .urchinignore covers it",
+    "erased": "it was erased with `urchin forget`",
+}
+
 
 class Paused(UrchinError):
     """Ephemeral mode is on, so collection must stop where it is."""
@@ -28,6 +34,11 @@ class Outcome(NamedTuple):
     @property
     def kept(self) -> bool:
         return self.status in ("stored", "duplicate")
+
+    def describe(self) -> str:
+        if self.kept:
+            return f"Recorded {self.id}"
+        return f"Not recorded: {_REASONS.get(self.status, self.error)}"
 
 
 def standing_rules(index: Index) -> Rules | None:

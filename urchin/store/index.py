@@ -29,7 +29,7 @@ from urchin.store import database, words
 VERSION = 1
 SCHEMA = """
 CREATE TABLE progress (offset, crc, signature, done, damaged, first_damage, repeated, ignore_rules,
-    visible, retired);
+    visible, erased);
 INSERT INTO progress VALUES (0, 0, '', 0, 0, 0, 0, '', 0, 0);
 CREATE TABLE events (seq INTEGER PRIMARY KEY, id BLOB NOT NULL, ts INT, offset INT, length INT,
     source TEXT, kind TEXT, role TEXT, place INT, session INT, exit INT, mark INT, recovered INT,
@@ -69,7 +69,7 @@ class Progress(NamedTuple):
     repeated: int
     ignore_rules: str
     visible: int
-    retired: int
+    erased: int  # How many ids.
 
 
 class Placed(NamedTuple):
@@ -182,7 +182,7 @@ class Index:
         self._hide_stand_ins(sessions.values(), any(row[11] for row in rows))
 
     def _add_words(self, segment: int, members: list[tuple[int, int, Placed]]) -> None:
-        texts = [(seq % words.SEGMENT, _tokens(placed.event)) for seq, _, placed in members]
+        texts = [(seq % words.SEGMENT, tokens_of(placed.event)) for seq, _, placed in members]
         words.add(self.db, segment, texts)
         moments = [placed.ts for _, _, placed in members]
         # Ranking reads these two columns for many events at once, so they are packed too.
@@ -211,7 +211,7 @@ class Index:
             )
             if how in lists:
                 self.set_hidden(self.stored(keys).values(), how)
-        self.note(retired=self.value("SELECT count(*) FROM retired"))
+        self.note(erased=self.value(f"SELECT count(*) FROM retired WHERE how & {ERASED}"))
         if correction.is_erasure or correction.window:
             listed = ("erases", "withholds", "replaces", "retracts")
             rule = {k: v for k, v in event["corrects"].items() if k not in listed}
@@ -235,7 +235,7 @@ class Index:
             self.db.execute("UPDATE progress SET visible = visible + ?", [bool(old) - bool(new)])
 
 
-def _tokens(event: Json) -> list[bytes]:
+def tokens_of(event: Json) -> list[bytes]:
     tags = strings(event["tags"]) if "tags" in event else []
     if tags or "title" in event:
         return words.tokens(" ".join([event["content"], event.get("title", ""), *tags]))

@@ -64,22 +64,27 @@ def words(text: str) -> list[str]:
     return [word for token in tokens(text) for word in words_of(token)]
 
 
-def add(db: sqlite3.Connection, segment: int, texts: Iterable[tuple[int, list[bytes]]]) -> None:
-    """Index the tokens of events, given with their slots in one segment."""
+def postings(texts: Iterable[tuple[int, list[bytes]]]) -> dict[str, bytes]:
+    """Each word's packed slots, from the tokens of events given with their slots."""
     by_token: defaultdict[bytes, list[int]] = defaultdict(list)
     for slot, found in texts:
         for token in set(found):
             by_token[token].append(slot)
-    postings: dict[str, bytes] = {}
+    by_word: dict[str, bytes] = {}
     for token, slots in by_token.items():
         packed = array("H", slots).tobytes()
         for word in words_of(token):
-            postings[word] = postings[word] + packed if word in postings else packed
-    ordered = sorted(postings)
+            by_word[word] = by_word[word] + packed if word in by_word else packed
+    return by_word
+
+
+def add(db: sqlite3.Connection, segment: int, texts: Iterable[tuple[int, list[bytes]]]) -> None:
+    by_word = postings(texts)
+    ordered = sorted(by_word)
     db.executemany(
         f"INSERT INTO postings VALUES ({segment}, ?, ?) ON CONFLICT (segment, word)"
         " DO UPDATE SET slots = CAST(slots || excluded.slots AS BLOB)",
-        zip(ordered, map(postings.__getitem__, ordered)),
+        zip(ordered, map(by_word.__getitem__, ordered)),
     )
     db.executemany("INSERT OR IGNORE INTO words (word) VALUES (?)", zip(ordered))
     packed_to, newest = _vocabulary_ends(db)

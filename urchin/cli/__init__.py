@@ -1,0 +1,76 @@
+"""The command line. Errors become messages and exit statuses here, and nowhere else."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from urchin import __version__
+from urchin.cli import parser, table
+from urchin.cli.command import App, UsageError
+from urchin.errors import UrchinError, explain, suggestion
+from urchin.text import printable
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would give pipes its code page and CRLF.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    app = App()
+    try:
+        status = _run(words, app)
+        sys.stdout.flush()
+        return status
+    except UsageError as error:
+        topic = f"{words[0]} " if words[0] in table.FAMILY_OF else ""
+        return _fail(f"{error}\nSee `urchin {topic}--help`.", 2)
+    except BrokenPipeError:  # The reader has what it wanted, as with `| head`.
+        _abandon_output()
+        return 0
+    except (UrchinError, OSError) as error:
+        return _fail(explain(error), 1)
+    except ModuleNotFoundError as error:
+        if (error.name or "urchin").startswith("urchin"):
+            raise
+        missing = (error.name or "").lstrip("_")
+        return _fail(f"this Python was built without its {missing} module; use a full one", 1)
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    finally:
+        app.close()
+
+
+def _run(words: list[str], app: App) -> int:
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    if not words or words[0] in ("-h", "--help"):
+        from urchin.cli import welcome
+
+        print(welcome.help_text() if words else welcome.overview(app))
+        return 0
+    name, *rest = words
+    if name in ("--version", "-V"):
+        print(f"urchin {__version__}")
+        return 0
+    if name not in table.FAMILY_OF:
+        meant = table.SYNONYMS.get(name.lower(), name)
+        raise UsageError(f"unknown command {name}{suggestion(meant, list(table.FAMILY_OF))}")
+    command = table.find(name)
+    return command.handler(parser.parse(command, rest), app) or 0
+
+
+def _abandon_output() -> None:
+    """Keep the interpreter's last flush from failing again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(message: str, status: int) -> int:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _abandon_output()
+    sys.stderr.write(f"urchin: {printable(message)}\n")
+    return status

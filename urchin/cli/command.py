@@ -1,0 +1,80 @@
+"""What a command is. Parsing, help and completions all read these rows."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from urchin import config
+from urchin.errors import UrchinError, explain
+from urchin.log import log
+
+if TYPE_CHECKING:
+    from urchin.store import Store
+
+_FRESH_SECONDS = 3
+
+
+class UsageError(UrchinError):
+    """The command line is wrong: exit status 2."""
+
+
+class App:
+    """The settings and the store, opened when a handler first asks."""
+
+    @cached_property
+    def settings(self) -> config.Settings:
+        return config.load()
+
+    @cached_property
+    def store(self) -> Store:
+        from urchin.store import Store
+
+        return Store(self.settings)
+
+    def fresh(self, seconds: float = _FRESH_SECONDS) -> Store:
+        """The store for a reading command, with what the sources added since the last pass."""
+        from urchin import collectors
+
+        store = self.store
+        if self.settings.auto_collect and collectors.has_collected(self.settings):
+            try:
+                reports = collectors.collect(store, wait=False, seconds=seconds)
+            except (UrchinError, OSError) as error:
+                log("warning", f"could not collect: {explain(error)}")
+            else:
+                if not all(r.complete for r in reports) and store.ephemeral_since() is None:
+                    log("warning", "results may be partial; `urchin collect` reads the rest")
+        return store
+
+    def close(self) -> None:
+        if "store" in vars(self):
+            self.store.close()
+
+
+class Argument(NamedTuple):
+    flags: tuple[str, ...]
+    options: dict[str, Any]
+    one_of: bool
+
+
+def arg(*flags: str, help: str, one_of: bool = False, **options: Any) -> Argument:
+    """As `add_argument`. Exactly one of a command's `one_of` arguments must be given.
+
+    A `metavar` of FILE, PATH, SOURCE or KIND also says what the shell completes.
+    """
+    return Argument(flags, {"help": help, **options}, one_of)
+
+
+def switch(*flags: str, help: str) -> Argument:
+    return arg(*flags, help=help, action="store_true")
+
+
+class Command(NamedTuple):
+    name: str
+    summary: str
+    handler: Callable[[Namespace, App], int | None]
+    arguments: tuple[Argument, ...] = ()
+    examples: tuple[str, ...] = ()  # Each without the leading `urchin`.

@@ -1,0 +1,134 @@
+"""Writing for a terminal or a pipe. Recalled text must pass `text.printable` before paint."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from urchin import jsonl, times
+from urchin.errors import InvalidInput, TooLarge
+from urchin.event import MAX_EVENT, exit_status, when
+from urchin.jsonl import Json
+from urchin.lines import event_line
+from urchin.text import around, printable
+
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "magenta": 35, "cyan": 36}
+_PIPED_WIDTH = 400
+
+
+def is_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
+def columns() -> int:
+    with suppress(OSError, ValueError):
+        return max(40, os.get_terminal_size(sys.stdout.fileno()).columns or 80)
+    return 100
+
+
+def paint(text: str, *styles: str) -> str:
+    # The older Windows console would show the codes; it sets neither variable.
+    terminal = os.environ.get("TERM") or os.environ.get("WT_SESSION") or "dumb"
+    if not text or not styles or os.environ.get("NO_COLOR") or terminal == "dumb":
+        return text
+    codes = ";".join(str(_STYLES[style]) for style in styles)
+    return f"\x1b[{codes}m{text}\x1b[0m" if is_terminal() else text
+
+
+def highlight(text: str, needles: Iterable[str]) -> str:
+    pattern = "|".join(map(re.escape, sorted(filter(None, needles), key=len, reverse=True)))
+    if not pattern:
+        return text
+    return re.sub(pattern, lambda match: paint(match[0], "bold", "yellow"), text, flags=re.I)
+
+
+def fit(line: str, width: int) -> str:
+    """Cut an unpainted line to terminal columns, of which a wide character takes two."""
+    if line.isascii():
+        return line if len(line) <= width else line[: width - 1] + "…"
+    from unicodedata import combining, east_asian_width
+
+    used, kept = 0, 0
+    for index, char in enumerate(line, 1):
+        used += 0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1
+        if used > width:
+            return line[:kept] + "…"
+        kept = index if used < width else kept
+    return line
+
+
+def tell(message: str) -> None:
+    """A remark beside the results, on stderr."""
+    sys.stdout.flush()
+    sys.stderr.write(printable(message) + "\n")
+
+
+def print_json(value: Any) -> None:
+    """One line. JSON escapes the C0 controls, but a terminal also obeys the C1 ones."""
+    text = jsonl.dump(value).decode()
+    print(re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda c: f"\\u{ord(c[0]):04x}", text))
+
+
+def print_events(events: Iterable[Json], as_json: bool = False, needle: str = "") -> None:
+    for event in events:
+        if as_json:
+            print_json(event)
+        elif is_terminal():
+            print(_terminal_line(event, needle))
+        else:
+            print(event_line(event, needle, _PIPED_WIDTH))
+
+
+def _terminal_line(event: Json, needle: str) -> str:
+    source = fit(printable(" ".join(event["source"].split())), 12)
+    failed = "✗ " if exit_status(event) else ""
+    room = columns() - 20 - max(8, len(source)) - len(failed)
+    text = fit(printable(" ".join(around(event["content"], needle, room).split())), room)
+    moment = paint(f"{times.local_text(when(event)):16}", "dim")
+    painted = paint(failed, "red") + highlight(text, [needle])
+    return f"{moment}  {paint(f'{source:8}', 'cyan')}  {painted}"
+
+
+def page(text: str) -> None:
+    """Show text through the user's pager if it is longer than the screen."""
+    pager = os.environ.get("PAGER", "more" if os.name == "nt" else "less")
+    if is_terminal() and pager.strip():
+        width, height = columns(), os.get_terminal_size(sys.stdout.fileno()).lines
+        if sum(len(line) // width + 1 for line in text.split("\n")) >= height and _ran(pager, text):
+            return
+    print(text)
+
+
+def _ran(pager: str, text: str) -> bool:
+    import shlex
+    import signal
+    import subprocess
+
+    sys.stdout.flush()
+    before = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is the pager's.
+    try:
+        command = pager if os.name == "nt" else shlex.split(pager)
+        environment = {"LESS": "FRX", "LESSCHARSET": "utf-8", **os.environ}
+        subprocess.run(command, input=f"{text}\n".encode(), env=environment, shell=os.name == "nt")
+        return True
+    except (OSError, ValueError):
+        return False
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def text_or_stdin(value: str) -> str:
+    """An argument, where `-` stands for standard input without its last line break."""
+    if value != "-":
+        return value
+    data = sys.stdin.buffer.read(MAX_EVENT + 1)
+    if len(data) > MAX_EVENT:
+        raise TooLarge(f"standard input is larger than {MAX_EVENT >> 20} MiB")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n").strip("\n")
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"standard input is not UTF-8 at byte {error.start}") from None

@@ -1,0 +1,138 @@
+"""Ephemeral mode and erasure."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from urchin.cli import filters, output
+from urchin.cli.command import App, Command, arg, switch
+from urchin.errors import UrchinError
+from urchin.jsonl import Json
+from urchin.text import count, printable
+
+if TYPE_CHECKING:
+    from urchin.store import Store
+    from urchin.store.erasure import Sweep
+
+
+def ephemeral(args: Namespace, app: App) -> None:
+    from urchin.privacy import ephemeral
+
+    print(ephemeral.switch(app.store, args.action))
+
+
+def forget(args: Namespace, app: App) -> int:
+    from urchin.privacy.forget import carry_out
+
+    # Collecting first could write the very text that is about to be erased.
+    store = app.store
+    records = _records(args, store)
+    sweep = store.preview(records)
+    _show(sweep)
+    if not sweep and args.source:
+        filters.explain_nothing(store, filters.where(args))
+    if args.dry_run or not records:
+        return 0
+    if not sweep:
+        print("Forgetting it still keeps it from being collected or synced later.")
+    if not args.yes and not _agrees():
+        raise UrchinError("nothing was erased; answer yes, or pass --yes")
+    problems = carry_out(store, records, sweep)
+    if sweep:
+        print("Erased. Source files are never changed, so the tools' own histories still hold it.")
+    if app.settings.sync_dir or app.settings.cloud_url:
+        print("Run `urchin sync` to carry the erasure to your other devices.")
+    for problem in problems:
+        output.tell(f"urchin: {problem}")
+    return int(bool(problems))
+
+
+def _records(args: Namespace, store: Store) -> list[Json]:
+    from urchin.privacy import forget
+    from urchin.store import corrections
+
+    if args.id:
+        return forget.by_ids(store, args.id)
+    if args.before is not None:
+        return [corrections.erase_before(args.before)]
+    if args.text == "-" and sys.stdin.isatty():
+        from getpass import getpass
+
+        return [corrections.erase_text(getpass("Text to forget (not shown): "))]
+    if args.text is not None:
+        return [corrections.erase_text(output.text_or_stdin(args.text))]
+    name = next(name for name in corrections.SCOPES if getattr(args, name) is not None)
+    return forget.by_scope(store, name, getattr(args, name))
+
+
+def _show(sweep: Sweep) -> None:
+    from urchin.store.fingerprint import MARK
+
+    changes = {
+        "erase {}": (sweep.erased, "event"),
+        f"replace the text by {MARK} in {{}}": (sweep.edited, "event"),
+        "remove the text from {}": (sweep.damaged, "damaged journal line"),
+        "withdraw {} resting on them": (sweep.withdrawn, "reflection"),
+    }
+    planned = [line.format(count(len(ids), noun)) for line, (ids, noun) in changes.items() if ids]
+    if not planned:
+        print("Nothing in the journal matches.")
+        return
+    sources = ", ".join(f"{name} {number:,}" for name, number in sweep.sources.most_common(8))
+    print(printable(f"This will {' and '.join(planned)}{f' ({sources})' if sources else ''}:"))
+    output.print_events(sweep.samples, needle=MARK)
+    if (others := sum(sweep.sources.values()) - len(sweep.samples)) > 0:
+        print(f"… and {others:,} more")
+
+
+def _agrees() -> bool:
+    sys.stdout.flush()
+    sys.stderr.write("This cannot be undone. Go on? [y/N] ")
+    sys.stderr.flush()
+    answer = sys.stdin.buffer.readline(100)
+    if not sys.stdin.isatty():
+        sys.stderr.write("\n")
+    return answer.strip().lower() in (b"y", b"yes")
+
+
+COMMANDS = (
+    Command(
+        "ephemeral",
+        "Stop and resume all recording",
+        ephemeral,
+        (
+            arg(
+                "action",
+                help="what happens between start and end is never recorded",
+                choices=("start", "end", "status"),
+                nargs="?",
+                default="status",
+            ),
+        ),
+        ("ephemeral start", "ephemeral end"),
+    ),
+    Command(
+        "forget",
+        "Erase events, or one string from all of them",
+        forget,
+        (
+            arg("--id", help="an event; may be repeated", action="append", one_of=True),
+            arg("--session", help="a conversation", metavar="ID", one_of=True),
+            arg("--workspace", help="a folder and those below it", metavar="PATH", one_of=True),
+            arg("--source", help="all of one tool", metavar="SOURCE", one_of=True),
+            arg(
+                "--before",
+                help="all that is older: 90d, 2026-05-04",
+                type=filters.start_of,
+                metavar="TIME",
+                one_of=True,
+            ),
+            arg("--text", help="one string, in any letter case; - reads stdin", one_of=True),
+            switch("--dry-run", help="only show what would go"),
+            switch("-y", "--yes", help="do not ask"),
+        ),
+        ("forget --text -", "forget --workspace ~/clients/acme --dry-run", "forget --before 1y"),
+    ),
+)

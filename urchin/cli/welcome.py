@@ -1,0 +1,92 @@
+"""What bare `urchin` and `urchin --help` say."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from urchin import __version__, collectors, times
+from urchin.cli import table
+from urchin.cli.command import App
+from urchin.cli.output import paint
+from urchin.text import clip, count, printable
+
+_TITLE = f"Urchin {__version__}: one private, local memory for your AI tools, shell and git"
+_FIRST_STEPS = {
+    "collect": "read these histories; they are never changed",
+    "setup": "connect your AI tools and IDEs",
+    "serve": "browse it all, and keep collecting",
+    "--help": "every command",
+}
+_NEXT_STEPS = {
+    'recall "QUESTION"': "what did we say about this?",
+    "brief": "where did I leave off in this folder?",
+    "serve": "browse it all",
+    "--help": "every command",
+}
+_EXAMPLES = (
+    'recall "why did we drop the retry cache"',
+    "query ECONNRESET --since yesterday",
+    "why src/client.py:42",
+    "forget --text -",
+)
+
+
+def _program() -> str:
+    """The command as this user has to type it."""
+    script = sys.argv[0]
+    if not script.endswith((".py", ".pyz")):
+        return "urchin"
+    python = os.path.basename(sys.executable).removesuffix(".exe")
+    return printable(f"{python} {'-m urchin' if script.endswith('__main__.py') else script}")
+
+
+def help_text() -> str:
+    lines = [_TITLE, "", "usage: urchin COMMAND [OPTIONS]"]
+    for group, names in table.GROUPS.items():
+        lines += ["", paint(group, "bold")]
+        lines += [f"  {paint(f'{name:14}', 'cyan')} {table.find(name).summary}" for name in names]
+    lines += ["", paint("Examples", "bold"), *(f"  urchin {example}" for example in _EXAMPLES)]
+    return "\n".join([*lines, "", "`urchin COMMAND --help` gives its options and examples."])
+
+
+def overview(app: App) -> str:
+    from urchin.store import Reader
+
+    # A first look creates nothing.
+    total = app.fresh().read(Reader.count) if os.path.exists(app.settings.journal_path) else 0
+    lines = [paint(_TITLE, "bold"), ""]
+    if app.store.ephemeral_since() is not None:
+        lines += [paint("Ephemeral mode is on: nothing is recorded.", "bold", "yellow"), ""]
+    if total:
+        lines.append(printable(f"{count(total, 'event')} in {app.settings.journal_path}"))
+        newest = sorted(app.store.read(Reader.sources).items(), key=lambda pair: -pair[1])
+        for source, moment in newest[:12]:
+            lines.append(_row(printable(clip(source, 12)), f"last {times.local_text(moment)}"))
+    else:
+        lines += _found(app)
+    steps = _NEXT_STEPS if collectors.has_collected(app.settings) else _FIRST_STEPS
+    width, program = max(map(len, steps)), _program()
+    lines += ["", "Next:"]
+    lines += [f"  {paint(f'{program} {s:{width}}', 'cyan')}  {why}" for s, why in steps.items()]
+    return "\n".join(lines)
+
+
+def _row(source: str, detail: str) -> str:
+    return f"  {paint(f'{source:12}', 'cyan')} {detail}"
+
+
+def _found(app: App) -> list[str]:
+    from urchin.collectors.contract import Context
+    from urchin.collectors.runner import locate
+
+    rows = []
+    for source in collectors.TABLE:
+        if items := locate(source, Context(app.settings))[0].items:
+            megabytes = sum(item.size for item in items) / 1e6
+            size = f", {megabytes:,.0f} MB" if megabytes >= 1 else ""
+            noun = "repo" if source.name == "git" else "file"
+            rows.append(_row(source.name, count(len(items), noun) + size))
+    if not rows:
+        return ["Nothing is collected, and no history was found; `doctor` shows where it looked."]
+    return ["Nothing is collected yet. Found on this machine:", *rows]

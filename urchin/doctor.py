@@ -1,0 +1,144 @@
+"""What state Urchin is in, and the remedy for each thing that is wrong."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import platform
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from urchin import __version__, clients, collectors, config, times
+from urchin.collectors import checkpoints
+from urchin.collectors.contract import Context
+from urchin.collectors.runner import locate
+from urchin.config import Settings
+from urchin.errors import UrchinError, explain
+from urchin.jsonl import Json
+from urchin.store import Store, health
+from urchin.text import count
+
+BROKEN, WARNING, NOTE = "broken", "warning", "note"
+
+
+def _problem(level: str, what: str, remedy: str) -> Json:
+    return {"level": level, "problem": what, "remedy": remedy}
+
+
+def examine(store: Store, *, deep: bool = False) -> Json:
+    settings, since = store.settings, store.ephemeral_since()
+    report: Json = {
+        "version": __version__,
+        "identity": settings.actor,
+        "python": _abilities(),
+        "settings_file": config.config_path(),
+        "settings": config.describe(settings),
+        "ephemeral": since is not None,
+        "journal": {"path": settings.journal_path, "index_path": store.index_path},
+        "sources": [],
+        "clients": clients.wiring(settings),
+    }
+    problems = []
+    try:
+        report["journal"].update(store.read(health.describe))
+        report["sources"] = collectors.survey(store)
+        problems += _journal_problems(report["journal"])
+        problems += _source_problems(report["sources"], settings)
+        if deep:
+            report["deep"] = {"index": store.read(health.disagreement) or "ok"}
+            report["deep"]["missing"] = collectors.missing(store)
+            problems += _deep_problems(report["deep"], store)
+    except (UrchinError, OSError) as error:
+        remedy = "Free some disk space, or mend that path's owner and mode; then run this again."
+        problems.append(_problem(BROKEN, explain(error), remedy))
+    problems += _access_problems(store)
+    for client in report["clients"]:
+        if client.get("problem"):
+            level = BROKEN if client.get("wired") else NOTE
+            problems.append(
+                _problem(level, f"{client['client']}: {client['problem']}", client["remedy"])
+            )
+    if since is not None:
+        what = f"ephemeral mode is on since {times.local_text(since)}: nothing is recorded"
+        problems.append(_problem(WARNING, what, "Run `urchin ephemeral end` to record again."))
+    problems.sort(key=lambda problem: (BROKEN, WARNING, NOTE).index(problem["level"]))
+    return {**report, "problems": problems, "ok": all(p["level"] != BROKEN for p in problems)}
+
+
+def _abilities() -> Json:
+    def has(module: str) -> bool:
+        return importlib.util.find_spec(module) is not None
+
+    fts5 = False
+    with closing(sqlite3.connect(":memory:")) as db, suppress(sqlite3.Error):
+        fts5 = bool(db.execute("CREATE VIRTUAL TABLE probe USING fts5(text)"))
+    return {
+        "version": platform.python_version(),
+        "path": sys.executable,
+        "system": sys.platform,
+        "sqlite": sqlite3.sqlite_version,
+        "fts5": fts5,
+        "tls": has("_ssl"),
+        "zstd": has("_zstd"),
+    }
+
+
+def _journal_problems(journal: Json) -> Iterator[Json]:
+    if damaged := journal["damaged_lines"]:
+        what = f"{count(damaged, 'damaged line')} in the journal, kept but skipped"
+        remedy = f"A crash can leave one. To mend it, edit line {journal['first_damaged_line']:,}."
+        yield _problem(WARNING, what, remedy)
+    if journal["unfinished_bytes"]:
+        what = "the journal ends in an unfinished line, which was never acknowledged"
+        yield _problem(WARNING, what, "Nothing to do: the next write starts a line of its own.")
+    if not os.access(journal["path"], os.W_OK):
+        yield _problem(BROKEN, "the journal cannot be written", f"Run chmod 600 {journal['path']}")
+
+
+def _source_problems(sources: list[Json], settings: Settings) -> Iterator[Json]:
+    for source in sources:
+        # A survey lists its error first, then its silence, then what was skipped.
+        levels = iter([BROKEN] * bool(source["error"]) + [WARNING] * source["silent"])
+        for found in source["problems"]:
+            times_seen = f" ({found['count']:,} times)" if found["count"] > 1 else ""
+            what = f"{source['source']}: {found['reason']}{times_seen}"
+            yield _problem(next(levels, NOTE), what, found["remedy"])
+    if not collectors.has_collected(settings):
+        yield _problem(NOTE, "nothing has been collected yet", "Run `urchin collect`.")
+
+
+def _deep_problems(deep: Json, store: Store) -> Iterator[Json]:
+    if deep["index"] != "ok":
+        what = f"the index disagrees with the journal: {deep['index']}"
+        yield _problem(BROKEN, what, "Run `urchin rebuild-index`.")
+    for source in collectors.TABLE:
+        if missing := deep["missing"].get(source.name):
+            items = locate(source, Context(store.settings, store))[0].items
+            read_at = 0
+            with suppress(FileNotFoundError):
+                read_at = os.stat(checkpoints.path_of(store.settings, source.name)).st_mtime_ns
+            # What a tool wrote since the last pass is merely waiting for the next.
+            lost = all(item.modified <= read_at // 1000 for item in items)
+            what = f"{source.name}: the journal lacks {count(missing, 'event')}"
+            remedy = f"Run `urchin collect {source.name} --again`."
+            yield _problem(BROKEN if lost else WARNING, what, remedy)
+
+
+def _access_problems(store: Store) -> Iterator[Json]:
+    settings = store.settings
+    private = [settings.state_dir, settings.journal_path, store.index_path]
+    private.append(os.path.join(config.data_dir(), "token"))
+    if any(value for key, value in settings._asdict().items() if config.is_secret(key)):
+        private.append(config.config_path())
+    for path in private if os.name != "nt" else ():
+        if os.path.exists(path) and os.stat(path).st_mode & 0o077:
+            yield _problem(WARNING, f"other users may open {path}", f"Run chmod go= {path}")
+    if not settings.intake_token:
+        what = "while `serve` runs, other local users can write to the intake; they cannot read"
+        remedy = "To close it, run `urchin token | urchin config set intake_token -`."
+        yield _problem(NOTE, what, remedy)
+    if not settings.redact:
+        what = "redaction is off, so secrets are stored as they were typed"
+        yield _problem(WARNING, what, "Run `urchin config set redact true`.")

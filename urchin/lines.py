@@ -1,0 +1,27 @@
+"""Event lines: the one-line form of an event that MCP tools and piped commands share."""
+
+from __future__ import annotations
+
+from urchin import times
+from urchin.event import when
+from urchin.jsonl import Json
+from urchin.text import around, clip, printable
+
+_WIDEST, _NARROWEST = 400, 24
+
+
+def event_line(event: Json, needle: str = "", width: int = _WIDEST) -> str:
+    second = times.stamp(when(event) // times.SECOND * times.SECOND)
+    content = around(event["content"], needle, width)
+    return printable(f"[{second}] {clip(event['source'], 40)} — {content}")
+
+
+def event_lines(events: list[Json], needle: str, budget: int) -> str:
+    """A line for every event, as wide as fits in `budget` bytes."""
+    width = _WIDEST
+    while True:
+        text = "\n".join(event_line(event, needle, width) for event in events)
+        size = len(text.encode())
+        if size <= budget or width == _NARROWEST:
+            return text
+        width = max(_NARROWEST, width * budget // size * 9 // 10)

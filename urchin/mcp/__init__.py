@@ -1,0 +1,1 @@
+"""The MCP server: `protocol` turns messages into replies, and `stdio` carries them."""

@@ -1,0 +1,1 @@
+"""What the owner does about privacy. The store's write path enforces it."""

@@ -1,0 +1,36 @@
+"""Ephemeral mode. Dated history is kept out by its time, and undated history by its place."""
+
+from __future__ import annotations
+
+from urchin import collectors, times
+from urchin.collectors.contract import QUICK
+from urchin.errors import UrchinError, explain
+from urchin.log import log
+from urchin.store import Store
+
+_BACKLOG_SECONDS = 20
+
+
+def start(store: Store) -> None:
+    if store.ephemeral_since() is not None:
+        return
+    try:  # Whatever undated history is unread at the end counts as inside the window.
+        undated = [source.name for source in collectors.TABLE if source.stage == QUICK]
+        collectors.collect(store, undated, seconds=_BACKLOG_SECONDS)
+    except (UrchinError, OSError) as error:
+        log("warning", f"could not read the shell history first: {explain(error)}")
+    store.open_window(times.now())
+
+
+def end(store: Store) -> None:
+    if store.ephemeral_since() is not None:
+        store.close_window(collectors.undated_ids(store))
+
+
+def switch(store: Store, action: str) -> str:
+    """Start, end or only look, and say how things stand."""
+    if action != "status":
+        {"start": start, "end": end}[action](store)
+    if (since := store.ephemeral_since()) is None:
+        return "Ephemeral mode is off: Urchin is recording."
+    return f"Ephemeral mode is on since {times.local_text(since)}: nothing is recorded."

@@ -1,0 +1,55 @@
+"""Turning what the owner names into erasure records, and carrying them out."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from urchin import paths, vault
+from urchin.errors import BlankInput, InvalidInput, NotFound
+from urchin.event import canonical_id, spell_id
+from urchin.jsonl import Json
+from urchin.store import OWNER, Reader, Store, corrections
+from urchin.store.erasure import Sweep
+
+_SHORTEST_PREFIX = 4
+
+
+def by_ids(store: Store, references: list[str]) -> list[Json]:
+    ids = [id for reference in references for id in store.read(_event_named, reference.strip())]
+    return corrections.erase_ids(ids)
+
+
+def _event_named(reader: Reader, reference: str) -> list[str]:
+    with suppress(InvalidInput):  # A whole id may name an event that is hidden, or not here yet.
+        return [canonical_id(reference)]
+    if len(reference) < _SHORTEST_PREFIX or reference.lower().strip("0123456789abcdef-"):
+        raise InvalidInput(f"an id is a UUID, or at least its first {_SHORTEST_PREFIX} digits")
+    return _only(reference, [spell_id(row.id.hex()) for row in reader.rows_with_id(reference)])
+
+
+def _only(reference: str, candidates: list[str]) -> list[str]:
+    if len(candidates) > 1:
+        listed = "".join(f"\n  {candidate}" for candidate in sorted(candidates)[:10])
+        raise NotFound(f"{reference} is the start of several ids; type more of one:{listed}")
+    return candidates
+
+
+def by_scope(store: Store, name: str, value: str) -> list[Json]:
+    """Everything so far of a session, a workspace or a source."""
+    if not value.strip():
+        raise BlankInput(name)
+    value = paths.absolute(value) if name == "workspace" else value.strip()
+    if name == "workspace" and not paths.comparable(value):
+        raise InvalidInput("that is the root folder; to erase everything, use --before 0s")
+    if name == "session":
+        named = _only(value, list(store.read(Reader.sessions_named, value).values()))
+        value = named[0] if named else value
+    return [corrections.erase_scope(name, value)]
+
+
+def carry_out(store: Store, records: list[Json], sweep: Sweep) -> list[str]:
+    """Erase, and return what could not be done about the daily notes."""
+    for outcome in store.record(records, OWNER):
+        if outcome.error:
+            raise outcome.error
+    return vault.refresh(store, sweep.moments)
