@@ -3,7 +3,7 @@ import shutil
 import subprocess
 from random import Random
 
-from tests.collectors.ledger_support import CollectorCase, mutated
+from tests.collectors.support import CollectorCase, mutated
 from tests.support import ROOT, needs, note
 from urchin.collectors import git, git_commits
 from urchin.collectors.contract import Context
@@ -31,7 +31,9 @@ class GitCase(CollectorCase):
         return repo
 
     def fill(self, history=HISTORY):
-        subprocess.run(["git", "-C", self.repo, "fast-import", "--quiet"], input=history, check=True)
+        subprocess.run(
+            ["git", "-C", self.repo, "fast-import", "--quiet"], input=history, check=True
+        )
         self.git(self.repo, "reset", "-q", "--hard")
 
     def commit(self, subject, name="file", repo=None, step=10):
@@ -57,7 +59,9 @@ class Commits(GitCase):
         first, second = self.collect()
         self.assertEqual([first["content"], second["content"]], OWN)
         sha = self.git(self.repo, "rev-parse", "main~")
-        self.assertEqual(first["meta"], {"sha": sha, "author": "Dev", "files": ["tables/Ærø 1.csv"]})
+        self.assertEqual(
+            first["meta"], {"sha": sha, "author": "Dev", "files": ["tables/Ærø 1.csv"]}
+        )
         self.assertEqual(second["timestamp"], "2025-12-29T09:23:20Z")
         self.assertEqual(second["workspace"], str(self.repo))
         everyone = self.open_store(git_all_authors=True)
@@ -152,7 +156,9 @@ class Repositories(GitCase):
     def test_roots_and_workspaces(self):
         deep, worked_in = self.init("src/host/owner/deep"), self.init("elsewhere")
         self.init("src/node_modules/dependency")
-        self.store.record([note("a", workspace=str(worked_in / "gone")), note("b", workspace="/\0")])
+        self.store.record(
+            [note("a", workspace=str(worked_in / "gone")), note("b", workspace="/\0")]
+        )
         paths = [item.path for item in self.items()]
         self.assertCountEqual(paths, map(str, (self.repo, deep, worked_in)))
 
@@ -160,7 +166,7 @@ class Repositories(GitCase):
         for path, cause in (("missing", "no such folder"), (".config", "not a git repository")):
             done = self.urchin("collect", "git", "--repo", path, status=None)
             self.assertNotEqual(done.returncode, 0)
-            self.assertIn(f"--repo {path}: {cause}", done.stdout + done.stderr)
+            self.assertIn(f"{path}: {cause}", done.stdout + done.stderr)
 
     def test_empty_repository_is_reported(self):
         self.assertEqual(self.added(), [])

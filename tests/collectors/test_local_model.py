@@ -3,7 +3,7 @@ import os
 import time
 from random import Random
 
-from tests.collectors.ledger_support import CollectorCase, mutated
+from tests.collectors.support import CollectorCase, mutated
 from tests.support import ROOT
 from urchin import times
 

@@ -2,7 +2,7 @@ import shutil
 import subprocess
 from random import Random
 
-from tests.collectors.ledger_support import CollectorCase, mutated
+from tests.collectors.support import CollectorCase, mutated
 from tests.support import ROOT, needs
 from urchin import times
 from urchin.collectors.shell_syntax import Command

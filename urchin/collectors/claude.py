@@ -39,6 +39,10 @@ _WRAPPERS = (
     "session-start-hook",
     "local-command-caveat",
 )
+_AFTER_SUMMARY = (
+    r"\n(?:If you need specific details from before compaction|The messages after this summary"
+    r"|(?:Please c|C)ontinue the conversation from where)"
+)
 _EDITS = {"Write": "Wrote", "Edit": "Edited", "MultiEdit": "Edited", "NotebookEdit": "Edited"}
 _FIRST_TYPE = re.compile(rb'\{"type": ?"([\w-]+)"').match
 _FIRST_BLOCK = re.compile(
@@ -60,11 +64,10 @@ class Session(Transcript):
         if first := _FIRST_TYPE(line):
             kind = first[1].decode()
             return kind in _BOOKKEEPING and kind != "queue-operation" and self.opening not in line
-        if not (block := _FIRST_BLOCK(line, 0, 700)) or self.opening in line[1 : block.start()]:
+        if not (block := _FIRST_BLOCK(line, 0, 700)):
             return False
-        if block[1]:
-            return not self.waiting and line.rfind(self.opening) <= 0
-        return b'"text"' not in line and b'"input"' not in line
+        idle = not self.waiting if block[1] else b'"text"' not in line and b'"input"' not in line
+        return idle and line.rfind(self.opening) <= 0
 
     def take(self, record: Json) -> Findings:
         kind = record.get("type")
@@ -106,7 +109,7 @@ class Session(Transcript):
     def _prompt(self, record: Json, content: object) -> Findings:
         voice, identity, when = self._voice(record), _identity(record), record["timestamp"]
         if record.get("isCompactSummary"):
-            return voice.said(identity, when, "summary", text_of(content))
+            return voice.said(identity, when, "summary", _summary(text_of(content)))
         words = unwrapped(text_of(content), _WRAPPERS)
         if voice.subagent and words == "Warmup":
             self.warming_up = True
@@ -148,6 +151,14 @@ class Session(Transcript):
         if status := re.match(r"(?:Error: )?Exit code (-?\d{1,10})\n?", output):
             return call.events(int(status[1]), output[status.end() :])
         return call.events(1, output)
+
+
+def _summary(words: str) -> str:
+    """Without the instructions to the model before and after it."""
+    if words.startswith("This session is being continued"):
+        words = words.partition("\n")[2] or words
+    words = re.split(_AFTER_SUMMARY, unwrapped(words, _WRAPPERS))[0]
+    return words.removeprefix("Summary:")
 
 
 def _identity(record: Json) -> str:

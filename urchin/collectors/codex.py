@@ -28,13 +28,15 @@ from urchin.jsonl import Json
 # Types of lines, payloads and items that repeat others or hold nothing to keep.
 _BOOKKEEPING = frozenset(
     """additional_tools agent_reasoning agent_reasoning_raw_content compaction context_compacted
-    entered_review_mode error exited_review_mode ghost_snapshot image_generation_call
-    image_generation_end inter_agent_communication_metadata item_started mcp_tool_call_end message
-    reasoning thread_name_updated thread_rolled_back thread_settings_applied token_count
-    token_usage_record tool_search_call tool_search_output undo_completed view_image_tool_call
-    web_search_call web_search_end world_state CollabAgentToolCall ContextCompaction
-    DynamicToolCall HookPrompt ImageGeneration ImageView McpToolCall Plan Reasoning
-    SubAgentActivity WebSearch""".split()  # noqa: SIM905
+    context_compaction entered_review_mode error exited_review_mode ghost_snapshot
+    image_generation_call image_generation_end inter_agent_communication
+    inter_agent_communication_metadata item_started mcp_tool_call_end message reasoning
+    sub_agent_activity thread_goal_updated thread_name_updated thread_rolled_back
+    thread_settings_applied token_count token_usage_record tool_search_call tool_search_output
+    undo_completed view_image_tool_call web_search_call web_search_end world_state
+    CollabAgentToolCall ContextCompaction DynamicToolCall EnteredReviewMode ExitedReviewMode
+    Extension HookPrompt ImageGeneration ImageView McpToolCall Plan Reasoning Sleep SubAgentActivity
+    WebSearch""".split()  # noqa: SIM905
 )
 _TURN_STARTS = ("task_started", "turn_started")
 _TURN_ENDS = ("task_complete", "turn_complete", "turn_aborted")
@@ -169,6 +171,8 @@ class Rollout(Transcript):
                 return ()
             return self._say(kind, when, "assistant", words, self.model)
         if kind == "compacted":
+            if words.startswith("Another language model started"):
+                words = words.partition("\n")[2]
             return self._say(kind, when, "summary", words)
         if kind in ("CommandExecution", "exec_command_end"):
             status = whole_number(payload.get("exit_code"))

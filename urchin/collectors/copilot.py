@@ -41,7 +41,7 @@ _BOOKKEEPING = (
 _WRAPPERS = ("current_datetime", "reminder", "system_reminder", "system_notification")
 _SHELLS = ("bash", "powershell", "local_shell")
 _EDITS = {"create": "Wrote", "edit": "Edited", "str_replace": "Edited", "insert": "Edited"}
-_BULKY = re.compile(rb'\{"type": ?"(?:model\.|system\.message")').match
+_SECTION_TAG = r"(?m)^<[a-z_]+>|</[a-z_]+>$"
 
 
 def read(item: Item, cursor: Json, context: Context) -> Yield:
@@ -63,9 +63,6 @@ class Session(Transcript):
         session = os.path.basename(folder) if name == "events.jsonl" else name[: -len(".jsonl")]
         self.voice = Voice("copilot", session, _noted_workspace(folder))
         self.began = self.model = ""
-
-    def skips(self, line: bytes) -> bool:
-        return bool(_BULKY(line)) and b'{"type":"user.message"' not in line
 
     def take(self, record: Json) -> Findings:
         kind, data = text(record.get("type")), mapping(record.get("data"))
@@ -95,7 +92,8 @@ class Session(Transcript):
             model = text(data.get("model")) or self.model
             return voice.said(identity, when, "assistant", text(data.get("content")), model=model)
         if kind == "session.compaction_complete":
-            return voice.said(identity, when, "summary", text(data.get("summaryContent")))
+            summary = re.sub(_SECTION_TAG, "", text(data.get("summaryContent")))
+            return voice.said(identity, when, "summary", summary)
         if kind in ("tool.execution_start", "tool.user_requested"):
             self._start(Call(voice, identity, when), data)
             return ()

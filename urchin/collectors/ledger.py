@@ -112,7 +112,9 @@ def read(
         keys = [_key(entry) for entry in entries]
         name = _continued(histories, keys, own)
         known, serial = histories.get(name, Lineage([]))
-        fresh = new_entries(known, keys, lambda place: form.is_ignored(entries[place]), restamps=form.restamps)
+        fresh = new_entries(
+            known, keys, lambda place: form.is_ignored(entries[place]), restamps=form.restamps
+        )
 
     end = entries[-1].end if entries else offset
     crc_at_end = _checksum(file, offset, end, crc)

@@ -16,7 +16,9 @@ RUN = 8  # So many entries do not agree by chance.
 _LONGEST_STUMP = 200
 
 
-def new_entries(known: Sequence[Key], keys: Sequence[Key], is_ignored: Callable[[int], bool], *, restamps: bool) -> list[int]:
+def new_entries(
+    known: Sequence[Key], keys: Sequence[Key], is_ignored: Callable[[int], bool], *, restamps: bool
+) -> list[int]:
     """The places in `keys` of the entries that `known` does not account for."""
     unclaimed = Counter(key for key in known if key[1])
     matched, rest = [], []

@@ -26,8 +26,8 @@ from urchin.collectors.turns import (
 from urchin.jsonl import Json
 
 _BOOKKEEPING = frozenset(
-    """agent agent-switched compaction file location-switched model-switched patch reasoning retry
-    skill snapshot step-finish step-start subtask synthetic system""".split()  # noqa: SIM905
+    """agent agent-switched compaction file idle location-switched model-switched patch reasoning
+    retry skill snapshot step-finish step-start subtask synthetic system""".split()  # noqa: SIM905
 )
 _EDITS = {"write": "Wrote", "edit": "Edited", "multiedit": "Edited"}
 _MAX_NESTING = 16
@@ -128,6 +128,8 @@ class Turn:
             if self._waits(clock.get("completed") or message.get("status", "running") != "running"):
                 return []
             output, status = message.get("output"), whole_number(message.get("exit"))
+            if message.get("status") in ("timeout", "killed"):
+                status = status or 1
             shown = text(mapping(output).get("output", output))
             command = text(message["command"])
             return [

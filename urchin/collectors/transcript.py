@@ -154,10 +154,10 @@ class Transcript:
         return findings
 
     def _glued_record(self, line: bytes) -> Json | None:
-        at = 0
+        at = len(line)
         with suppress(ValueError):
-            for _ in range(8):
-                at = line.index(self.opening, at + 1)
+            for _ in range(16):  # Objects inside the record may open alike.
+                at = line.rindex(self.opening, 1, at)
                 if record := jsonl.load_object(line[at:]):
                     return record
         return None
