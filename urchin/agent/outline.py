@@ -16,6 +16,7 @@ _NUDGE = (
     r"(?i)(?:(?:y|yes|yep|ok|okay|sure|please|thanks|thank you|great|good|continue|proceed|next"
     r"|go on|go ahead|keep going|do it|try again|retry|lgtm|looks good)\b[\s,.!]*){1,4}"
 )
+_COURTESY = r"(?i)(?:noted|you're welcome|you are welcome|no response|glad|happy to)\b.{0,70}"
 # These exit with 1 to say "no", which is an answer.
 _PROBE = r"(?:git )?(?:e?grep|rg|diff|cmp|test|\[|which|command -v|pgrep|ls|cat|find)\s"
 _ERROR = r"(?i)\w*(?:error|exception)\b(?:\[\w+\])?:|\b(?:fatal|panic(?:ked)?)\b"
@@ -26,6 +27,7 @@ _INTERRUPTED = (130, 141)
 class Exchange(NamedTuple):
     prompt: Json
     outcome: Json | None  # The last reply before the next request.
+    work: int = 0  # How much was done for it; an edit counts for more than a command.
 
 
 class Failure(NamedTuple):
@@ -49,15 +51,16 @@ def conversations(events: Iterable[Json]) -> list[list[Exchange]]:
     """Each session's exchanges. A mere "go on" continues the exchange before it."""
     found: dict[tuple[str, ...], list[Exchange]] = {}
     for event in events:
-        role = fact(event, "role")
-        if kind_of(event) != "conversation" or role not in ("user", "assistant"):
-            continue
+        kind, role, words = kind_of(event), fact(event, "role"), event["content"][:100]
         key = event["source"], event.get("session") or event.get("workspace", "")
-        talk = found.setdefault(key, [])
-        if role == "assistant" and talk:
-            talk[-1] = Exchange(talk[-1].prompt, event)
-        elif not talk or not re.fullmatch(_NUDGE, event["content"][:60]):
-            talk.append(Exchange(event, None))
+        talk = found.get(key)
+        if kind != "conversation" or role not in ("user", "assistant"):
+            if talk:
+                talk[-1] = talk[-1]._replace(work=talk[-1].work + (3 if kind == "file" else 1))
+        elif not talk or (role == "user" and not re.fullmatch(_NUDGE, words)):
+            found.setdefault(key, []).append(Exchange(event, None))
+        elif role == "assistant" and not (talk[-1].outcome and re.fullmatch(_COURTESY, words)):
+            talk[-1] = talk[-1]._replace(outcome=event)
     return list(found.values())
 
 

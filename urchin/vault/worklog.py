@@ -18,12 +18,14 @@ from urchin.vault.markdown import code, prose
 
 T = TypeVar("T")
 _MOST_LINES, _MOST_CHARACTERS = 110, 9000
+_LONG_TALK = 30
+_NO_PROGRAM = ("cd", "ls", "echo", "clear", "exit", "for", "if", "while")
 _NOTHING = "*Nothing recorded.*"
 
 
 class _Detail(NamedTuple):
     projects: int
-    items: int  # Conversations, commits or notes in a project; twice as many decisions.
+    items: int  # Conversations or notes in a project; twice as many decisions or commits.
     exchanges: int  # In a conversation.
     asides: int  # Failures in a project, and reflections.
     width: int
@@ -81,8 +83,7 @@ def render(events: list[Json]) -> list[str]:
         for project in sorted(projects[: detail.projects], key=lambda project: not project.path):
             lines += _section(project, detail)
         lines += _also(projects[detail.projects :])
-        shown = _list("### Reflections", reflections, detail.asides, _reflection, detail, when)
-        lines += shown
+        lines += _list("### Reflections", reflections, detail.asides, _reflection, detail, when)
         if len(lines) <= _MOST_LINES and sum(map(len, lines)) <= _MOST_CHARACTERS:
             break
     return lines
@@ -115,8 +116,8 @@ def _section(project: _Project, detail: _Detail) -> Iterator[str]:
     yield " · ".join(filter(None, facts))
     yield ""
     yield from _list("Decisions", project.of("decision"), detail.items * 2, _note, detail, when)
-    yield from _list("Conversations", project.talks, detail.items, _talk, detail, len)
-    yield from _list("Commits", project.of("commit"), detail.items, _commit, detail, when)
+    yield from _list("Conversations", project.talks, detail.items, _talk, detail, _effort)
+    yield from _list("Commits", project.of("commit"), detail.items * 2, _commit, detail, when)
     yield from _list("Notes", project.of("note"), detail.items, _note, detail, when)
     notable = [f for f in project.failures if not f.passed or len(f.runs) > 1]
     yield from _list("Failures", notable, detail.asides, _failure, detail, lambda _: 0)
@@ -135,7 +136,7 @@ def _activity(project: _Project, detail: _Detail) -> Iterator[str]:
     commands = [event["content"] for event in project.of("command")]
     if commands and not project.talks:  # Then the commands are all that says what was done.
         starts = (re.match(r"(?:sudo )?([\w./-]+)(?:\s|$)", command) for command in commands)
-        programs = Counter(start[1] for start in starts if start and start[1] not in ("cd", "ls"))
+        programs = Counter(start[1] for start in starts if start and start[1] not in _NO_PROGRAM)
         mostly = ", ".join(code(name, 24) for name, _ in programs.most_common(4))
         yield count(len(commands), "command") + (f", mostly {mostly}" if mostly else "")
 
@@ -182,19 +183,32 @@ def _talk(talk: list[Exchange], detail: _Detail) -> Iterator[str]:
             aim, outcome = "*continued*", outcome or prompt
         return f"{aim} {link} {prose(gist(outcome['content']), detail.width)}" if outcome else aim
 
-    first, later = talk[0], talk[1:]
-    lead = f"- {_clock(first.prompt)} *{prose(first.prompt['source'].strip(), 20)}*:"
-    ref = code(first.prompt["id"][:8], 8)
-    if later and detail.exchanges == 1:
+    first, *later = _highlights(talk, detail.exchanges * (2 if len(talk) > _LONG_TALK else 1))
+    tool = f"*{prose(first.prompt['source'], 20)}*"
+    if len(talk) > len(later) + 1:
+        tool += f", {len(talk):,} prompts"
+    text = said(first.prompt, first.outcome)
+    if len(talk) > 1 and not later:
         last = next((exchange.outcome for exchange in reversed(talk) if exchange.outcome), None)
-        yield f"{lead} {said(first.prompt, last, f'→ *after {len(talk):,} prompts:*')} {ref}"
-        return
-    yield f"{lead} {said(*first)} {ref}"
-    shown = later[len(later) - detail.exchanges + 1 :] if len(talk) > detail.exchanges else later
-    if len(shown) < len(later):
-        yield f"    - *{count(len(later) - len(shown), 'more prompt')}*"
-    for exchange in shown:
-        yield f"    - {_clock(exchange.prompt)} {said(*exchange)}"
+        text = said(first.prompt, last, "→ *in the end:*")
+    yield f"- {_clock(first.prompt)} {tool}: {text} {code(first.prompt['id'][:8], 8)}"
+    for exchange in later:
+        yield f"    - {_clock(exchange.prompt)} {said(exchange.prompt, exchange.outcome)}"
+
+
+def _effort(talk: list[Exchange]) -> int:
+    return sum(2 + exchange.work for exchange in talk)
+
+
+def _highlights(talk: list[Exchange], most: int) -> list[Exchange]:
+    """The first and last exchanges, and the busiest of each stretch between them."""
+    if len(talk) <= most or most == 1:
+        return talk[:most]
+    middle, parts = talk[1:-1], most - 2
+    stretches = (
+        middle[len(middle) * n // parts : len(middle) * (n + 1) // parts] for n in range(parts)
+    )
+    return [talk[0], *(max(s, key=lambda exchange: exchange.work) for s in stretches), talk[-1]]
 
 
 def _failure(failure: Failure, detail: _Detail) -> Iterator[str]:

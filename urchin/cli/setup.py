@@ -1,0 +1,129 @@
+"""Wiring Urchin into clients."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from urchin.cli import output
+from urchin.cli.command import App, Command, UsageError, arg, switch
+from urchin.errors import InvalidInput, UrchinError
+from urchin.text import printable
+
+if TYPE_CHECKING:
+    from urchin.clients.launch import Launch
+    from urchin.clients.registration import Change, Part
+    from urchin.clients.table import Client
+
+
+def setup(args: Namespace, app: App) -> int:
+    from urchin.clients import launch, registration, table
+
+    if args.service and (args.client or args.write or args.remove or args.hook):
+        raise UsageError("--service only prints a file, and goes with no other argument")
+    own = launch.current(app.settings)
+    if (secret := launch.withheld()) and not args.remove:
+        output.tell(f"Not copied: {', '.join(secret)}. Keep secrets with `urchin config set`.")
+    if args.service:
+        print(_service(own.running("serve")))
+        return 0
+    clients = _chosen(args)
+    if not clients:
+        names = ", ".join(client.name for client in table.table())
+        print(f"No client was found. Name one to set it up anyway: {names}.")
+        return 0
+    acts, changes = args.write or args.remove, []
+    for client in clients:
+        parts = [] if args.remove and args.hook else [registration.server(client, own)]
+        if client.hook_path and (args.hook or args.remove):
+            parts.append(registration.hook(client, own))
+        print(output.paint(client.title, "bold"))
+        for change in registration.change(parts, remove=args.remove, write=acts):
+            _report(change, [part for part in parts if part.path == change.path], args)
+            changes.append(change)
+        if not acts and (command := client.add_command(own.running("mcp"))):
+            print(f"  Or register the server with:\n    {command}")
+        if args.hook and not client.hook_path:
+            print("  It has no session-start hook that Urchin can use.")
+        elif args.hook and client.name == "codex" and not args.remove:
+            print("  Codex runs the hook once you approve it under /hooks.")
+        print()
+    for line in _advice(args, clients, changes):
+        print(line)
+    return int(acts and any(change.problem for change in changes))
+
+
+def _chosen(args: Namespace) -> list[Client]:
+    from urchin.clients import table
+
+    if args.client is None:
+        return [client for client in table.table() if client.is_found()]
+    try:
+        return [table.named(args.client)]
+    except InvalidInput as error:
+        raise UsageError(str(error)) from None
+
+
+def _service(serve: Launch) -> str:
+    from urchin.clients import service
+
+    if sys.platform == "win32":
+        raise UrchinError(f"on Windows, have Task Scheduler run this at log-on: {serve.shell()}")
+    return (service.launchd_agent if sys.platform == "darwin" else service.systemd_unit)(serve)
+
+
+def _report(change: Change, parts: list[Part], args: Namespace) -> None:
+    path = printable(change.path)
+    what = " and ".join(part.name for part in change.parts or parts)
+    if not change.parts:
+        print(f"  {'No' if args.remove else 'Already has the'} {what} in {path}")
+    elif (args.write or args.remove) and not change.problem:
+        done = f"Removed the {what} from" if args.remove else f"Wrote the {what} to"
+        print(f"  {output.paint(done, 'green')} {path}")
+        if change.backup:
+            print(f"  Backup: {printable(change.backup)}")
+    else:
+        if change.problem:
+            output.tell(f"  {change.path} is left alone: {change.problem}")
+        for part in change.parts:
+            print(f"  Take this out of {path}:" if args.remove else f"  Merge this into {path}:")
+            print("    " + part.snippet.replace("\n", "\n    "))
+
+
+def _advice(args: Namespace, clients: list[Client], changes: list[Change]) -> list[str]:
+    command = f"urchin setup {clients[0].name}" if args.client else "urchin setup"
+    is_due = any(change.parts and not change.problem for change in changes)
+    if args.remove:
+        return ["Restart the clients for this to take effect."] * is_due
+    if args.write:
+        lines = ["Restart the clients, then check with `urchin doctor`."] * is_due
+    else:
+        apply = f"{command} --write{' --hook' * args.hook}"
+        lines = [f"Nothing was changed. `{apply}` does it, with backups."] * is_due
+    if not args.hook and any(client.hook_path for client in clients):
+        lines.append(f"`{command} --hook` also starts each session with the project's brief.")
+    return [*lines, "`urchin setup --service` prints a file that keeps `urchin serve` running."]
+
+
+COMMANDS = (
+    Command(
+        "setup",
+        "Register Urchin with your AI tools and editors",
+        setup,
+        (
+            arg(
+                "client",
+                help="claude-code, claude-desktop, codex, gemini, copilot, opencode, cursor, "
+                "vscode or zed (default: all that are found)",
+                nargs="?",
+                metavar="CLIENT",
+            ),
+            switch("--write", help="change the client's settings, after a backup"),
+            switch("--remove", help="undo it; with --hook, remove only the hook"),
+            switch("--hook", help="also start each session with `urchin brief`"),
+            switch("--service", help="print a systemd unit or launchd file for `urchin serve`"),
+        ),
+        ("setup", "setup claude-code --write --hook", "setup --remove"),
+    ),
+)

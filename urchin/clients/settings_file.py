@@ -1,0 +1,84 @@
+"""A client's settings file: changed whole or not at all, and backed up first."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+from urchin import files
+from urchin.clients import json_settings, toml_settings
+from urchin.errors import InvalidInput, UrchinError
+
+_BOM = "\ufeff"
+
+
+def snippet(path: str, keys: Sequence[str], value: Any) -> str:
+    return str(_syntax(path).snippet(keys, value))
+
+
+def _syntax(path: str) -> Any:
+    return toml_settings if path.endswith(".toml") else json_settings
+
+
+class SettingsFile:
+    def __init__(self, path: str) -> None:
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise InvalidInput("it is not a regular file")
+        self.path, self._syntax = path, _syntax(path)
+        self._read = files.read_bytes(path)
+        try:
+            text = (self._read or b"").decode()
+        except UnicodeDecodeError:
+            raise InvalidInput("it is not UTF-8") from None
+        self._mark = _BOM * text.startswith(_BOM)
+        self._text = text.removeprefix(_BOM)
+
+    def get(self, keys: Sequence[str]) -> Any:
+        return self._syntax.get(self._text, keys)
+
+    def put(self, keys: Sequence[str], value: Any) -> None:
+        self._text = self._syntax.put(self._text, keys, value)
+
+    def drop(self, keys: Sequence[str]) -> None:
+        """Remove a value, and the section that was made only to hold it."""
+        self._text = self._syntax.drop(self._text, keys)
+        if self._syntax is json_settings and self.get(keys[:1]) == {} and not self._had(keys[:1]):
+            self._text = json_settings.drop(self._text, keys[:1])
+
+    def _had(self, keys: Sequence[str]) -> bool:
+        """Whether these keys were there before Urchin first changed the file."""
+        first = files.read_bytes(self._backup_name(1)) or b""
+        try:
+            return json_settings.get(first.decode("utf-8-sig", "replace"), keys) is not None
+        except InvalidInput:
+            return True
+
+    def _backup_name(self, number: int) -> str:
+        return f"{self.path}.urchin-backup{f'.{number}' if number > 1 else ''}"
+
+    def save(self, *, back_up: bool = True) -> str:
+        """Write the changes, and return the path of the backup, if one was made."""
+        if self._read is not None and not os.access(self.path, os.W_OK):
+            raise UrchinError("it is read-only")
+        backup = self._back_up(self._read) if back_up and self._read is not None else ""
+        was_made_here = not os.path.exists(self._backup_name(1)) and not os.path.islink(self.path)
+        if was_made_here and self._text.strip() in ("", "{}"):
+            self._check_unchanged()
+            files.remove(self.path)
+        else:
+            with files.replacing(self.path, before=self._check_unchanged) as file:
+                file.write((self._mark + self._text).encode(errors="backslashreplace"))
+        return backup
+
+    def _check_unchanged(self) -> None:
+        if files.read_bytes(self.path) != self._read:
+            raise UrchinError("it changed meanwhile; close the client and try again")
+
+    def _back_up(self, data: bytes) -> str:
+        """An earlier backup is never overwritten."""
+        names = map(self._backup_name, count(1))
+        name = next(name for name in names if files.read_bytes(name) in (None, data))
+        files.replace_file(name, data)
+        return name
