@@ -11,16 +11,17 @@ from typing import NamedTuple
 
 from urchin.event import command_parts, exit_status, fact, kind_of
 from urchin.jsonl import Json
+from urchin.recall import commands
+from urchin.recall.failures import telling_lines
+from urchin.recall.projects import of_event
 
+WORK, SOURCES = "Work", "Sources"  # Headings in a reflection, over what only backs it up.
 _NUDGE = (
     r"(?i)(?:(?:y|yes|yep|ok|okay|sure|please|thanks|thank you|great|good|continue|proceed|next"
     r"|go on|go ahead|keep going|do it|try again|retry|lgtm|looks good)\b[\s,.!]*){1,4}"
 )
 _COURTESY = r"(?i)(?:noted|you're welcome|you are welcome|no response|glad|happy to)\b.{0,70}"
-# These exit with 1 to say "no", which is an answer.
-_PROBE = r"(?:git )?(?:e?grep|rg|diff|cmp|test|\[|which|command -v|pgrep|ls|cat|find)\s"
-_ERROR = r"(?i)\w*(?:error|exception)\b(?:\[\w+\])?:|\b(?:fatal|panic(?:ked)?)\b"
-_TROUBLE = r"(?i)\b(?:error|fail\w*|denied|refused|not found|no such|cannot)\b"
+_ERROR = r"(?i)(?:error|exception|fatal)(?:\[\w+\])?:"
 _INTERRUPTED = (130, 141)
 
 
@@ -29,9 +30,13 @@ class Exchange(NamedTuple):
     outcome: Json | None  # The last reply before the next request.
     work: int = 0  # How much was done for it; an edit counts for more than a command.
 
+    @property
+    def events(self) -> list[Json]:
+        return [self.prompt, self.outcome] if self.outcome else [self.prompt]
+
 
 class Failure(NamedTuple):
-    """Every failed run of one command in one workspace."""
+    """Every failed run of one command in one project."""
 
     runs: list[Json]
     passed: Json | None  # The run that succeeded after the last of them.
@@ -42,9 +47,8 @@ class Failure(NamedTuple):
 
     @property
     def error(self) -> str:
-        lines = command_parts(self.runs[-1])[1].splitlines()
-        telling = (line for sign in (_ERROR, _TROUBLE) for line in lines if re.search(sign, line))
-        return next(telling, lines[-1] if lines else "").strip()
+        lines = telling_lines(command_parts(self.runs[-1])[1]) or [""]
+        return next((line for line in lines if re.search(_ERROR, line)), lines[0]).strip()
 
 
 def conversations(events: Iterable[Json]) -> list[list[Exchange]]:
@@ -67,20 +71,24 @@ def conversations(events: Iterable[Json]) -> list[list[Exchange]]:
 def failures(events: Iterable[Json]) -> list[Failure]:
     """Commands that failed: those that never passed again first, then the most repeated."""
     found: dict[tuple[str, str], Failure] = {}
+    unsettled: dict[tuple[str, ...], dict[str, commands.Attempt]] = {}  # By project and program.
     for event in events:
         status = exit_status(event)
         if status is None or status in _INTERRUPTED or kind_of(event) != "command":
             continue
-        command, place = " ".join(command_parts(event)[0].split()), event.get("workspace", "")
+        tried, project = commands.attempt(event), of_event(event)
         if not status:
-            for part in {command, *command.split(" && ")}:
-                if (known := found.get((place, part))) and not known.passed:
-                    found[place, part] = Failure(known.runs, event)
-        elif status > 2 or not re.match(_PROBE, command) or "&&" in command:
-            runs = found[place, command].runs if (place, command) in found else []
-            runs.append(event)
-            found[place, command] = Failure(runs, None)
-    newest_first = sorted(found.values(), key=lambda f: f.runs[-1]["timestamp"], reverse=True)
+            steps = (commands.attempt({"content": step}) for step in tried.text.split(" && "))
+            for step in {tried, *steps}:
+                waiting = unsettled.get((project, *step.words[:1]), {})
+                for text in [text for text, failed in waiting.items() if step.settles(failed)]:
+                    found[project, text] = Failure(found[project, text].runs, event)
+                    del waiting[text]
+        elif not commands.only_looks(tried):
+            earlier = found.pop((project, tried.text), Failure([], None)).runs
+            found[project, tried.text] = Failure([*earlier, event], None)
+            unsettled.setdefault((project, *tried.words[:1]), {})[tried.text] = tried
+    newest_first = reversed(found.values())
     return sorted(newest_first, key=lambda f: (f.passed is not None, -len(f.runs)))
 
 

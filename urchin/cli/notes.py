@@ -64,7 +64,7 @@ COMMANDS = (
             ),
             arg(
                 *("-n", "-l", "--limit"),
-                help="rest on at most N events (default 30)",
+                help="quote at most N items (default 30)",
                 type=filters.whole_number,
                 default=30,
                 metavar="N",

@@ -42,8 +42,8 @@ def setup(args: Namespace, app: App) -> int:
         for change in registration.change(parts, remove=args.remove, write=acts):
             _report(change, [part for part in parts if part.path == change.path], args)
             changes.append(change)
-        if not acts and (command := client.add_command(own.running("mcp"))):
-            print(f"  Or register the server with:\n    {command}")
+            if client.add and not acts and change.parts and change.path == client.path:
+                print(f"  Or run:\n    {client.add_command(own.running('mcp'))}")
         if args.hook and not client.hook_path:
             print("  It has no session-start hook that Urchin can use.")
         elif args.hook and client.name == "codex" and not args.remove:

@@ -57,7 +57,7 @@ class Client(NamedTuple):
 
     def add_command(self, server: Launch) -> str:
         pairs = [word for pair in server.env.items() for word in ("--env", "=".join(pair))]
-        return self.add and shell_line([*self.add.split(), *pairs, "--", *server.argv])
+        return shell_line([*self.add.split(), *pairs, "--", *server.argv])
 
 
 def _applications() -> str:

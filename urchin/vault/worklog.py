@@ -10,9 +10,10 @@ from typing import NamedTuple, TypeVar
 
 from urchin import paths, times
 from urchin.agent import outline
-from urchin.agent.outline import Exchange, Failure, gist
+from urchin.agent.outline import SOURCES, WORK, Exchange, Failure, gist
 from urchin.event import AGENT_SOURCE, fact, kind_of, when
 from urchin.jsonl import Json
+from urchin.recall.projects import of_event
 from urchin.text import count, first_line
 from urchin.vault.markdown import code, prose
 
@@ -76,7 +77,7 @@ def render(events: list[Json]) -> list[str]:
         if event["source"] == AGENT_SOURCE:
             reflections.append(event)
         else:
-            places.setdefault(fact(event, "repo") or event.get("workspace", ""), []).append(event)
+            places.setdefault(of_event(event), []).append(event)
     projects = sorted((_Project(*place) for place in places.items()), key=lambda p: -p.weight)
     for detail in _DETAILS:
         lines = ["## Work log", "", _totals(projects, events), ""]
@@ -222,7 +223,10 @@ def _failure(failure: Failure, detail: _Detail) -> Iterator[str]:
 def _reflection(event: Json, detail: _Detail) -> Iterator[str]:
     goal = prose(event.get("title") or first_line(event["content"]), detail.width)
     yield f"- {_clock(event)} {goal} {code(event['id'][:8], 8)}"
-    lines = re.sub(r" ?\[[0-9a-f]{8}\]", "", event["content"][:8000]).splitlines()
-    points = [line for line in lines if line.startswith("- ")] or [" ".join(lines)]
-    for point in points[: detail.asides]:
+    body = re.sub(r" ?\[[0-9a-f-]{8,36}\]", "", event["content"][:8000]).partition("\n")[2]
+    findings = re.sub(rf"(?m)^(?:{WORK}|{SOURCES}):(?:\n- .*)*", "", body)
+    point = r"(?m)^- (?:\d[\d: -]+ )?(.+)"
+    quoted = re.findall(point, findings) or re.findall(point, body)[:2]
+    points = [findings] if fact(event, "model") else quoted
+    for point in points[: min(3, detail.asides)]:
         yield f"    - › {prose(gist(point), detail.width * 2)}"

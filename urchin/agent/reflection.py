@@ -1,0 +1,54 @@
+"""Reflecting on a goal: review the window, let a model improve on that, record the result."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from urchin import times
+from urchin.agent.review import review
+from urchin.errors import BlankInput, InvalidInput, TooLarge, UrchinError, explain
+from urchin.event import AGENT_SOURCE, new_event
+from urchin.store import Filter, Store
+
+_LONGEST_GOAL, _MOST_POINTS = 1000, 1000
+_TAG = "agent-reflect"
+
+
+class Reflection(NamedTuple):
+    text: str
+    notes: list[str]  # How it was made, and whether it was recorded.
+
+
+def reflect(store: Store, goal: str, hours: float = 24, limit: int = 30) -> Reflection:
+    if len(goal) > _LONGEST_GOAL:
+        raise TooLarge(f"goal is longer than {_LONGEST_GOAL:,} characters")
+    if not (goal := " ".join(goal.split())):
+        raise BlankInput("goal")
+    if limit < 1:
+        raise InvalidInput("limit must be at least 1")
+    # Stamped now, it stays inside an ephemeral window that closes while the model thinks.
+    event = new_event(
+        AGENT_SOURCE, "agent", "", title=goal, tags=[_TAG], actor=store.settings.actor
+    )
+    window = Filter(since=times.hours_ago(hours), until=times.now() + times.HOUR)
+    span = "the last hour" if hours == 1 else f"the last {hours:,.10g} hours"
+    found = store.read(review, goal, window, min(limit, _MOST_POINTS), store.settings)
+    if not found or not found.evidence.events:
+        lack = "Nothing worth quoting" if found else "Nothing"
+        return Reflection(f"{lack} was recorded in {span}, so there is nothing to reflect on.", [])
+    text, notes, fields = found.text, list[str](), found.evidence.fields()
+    if store.settings.reasoner_url:
+        from urchin.agent import react
+
+        try:
+            text, notes = react.answer(store, goal, text, window, found.evidence)
+        except UrchinError as error:
+            notes = [f"This is the offline answer, as the model failed: {explain(error)}."]
+        else:  # It may have drawn on anything that it saw, cited or not.
+            fields = found.evidence.fields()
+            fields["meta"]["model"] = store.settings.reasoner_model
+    text = f"Reflection on “{goal}”, over {span}\n{text}"
+    outcome = store.record_one({**event, **fields, "content": text})
+    if outcome.status == "erased":
+        raise UrchinError("the reflection held something erased with `urchin forget`; ask again")
+    return Reflection(text, [*notes, outcome.describe()])

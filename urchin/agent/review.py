@@ -1,0 +1,216 @@
+"""The review that needs no model: the points of a window that matter most to a goal."""
+
+from __future__ import annotations
+
+import re
+from itertools import zip_longest
+from typing import NamedTuple
+
+from urchin import paths, times
+from urchin.agent import goal as goals
+from urchin.agent import outline, points
+from urchin.agent.evidence import Evidence, is_admissible
+from urchin.agent.outline import WORK, Exchange
+from urchin.agent.points import Point
+from urchin.config import Settings
+from urchin.event import fact, kind_of, when
+from urchin.jsonl import Json
+from urchin.recall.projects import of_event as project_of
+from urchin.recall.search import search
+from urchin.store import Filter, Reader, words
+from urchin.text import count
+
+_MOST_READ = 10_000
+_CLOSE_ENOUGH = 0.35  # Of the best score.
+_MOST_NEARBY = 4
+_BYTES_PER_POINT = 230
+_ON_GOAL = "On the goal"
+_DECISIONS, _FAILURES, _LOOSE_ENDS = "Decisions", "Failures", "Loose ends"
+_ASKED_FOR = {
+    _DECISIONS: r"(?i)\bdeci[ds]",
+    _FAILURES: r"(?i)\b(?:fail|error|bug|wrong|stuck|block|problem|unresolved)",
+    _LOOSE_ENDS: r"(?i)\b(?:left|loose|next|open|remain|todo|unfinished|pending|outstanding)",
+}
+_REFLECTING = r"(?i)\breflect(?:ion)? (?:on|over)\b|agent[_ ]reflect"
+
+
+class Review(NamedTuple):
+    text: str
+    evidence: Evidence
+
+
+def review(
+    reader: Reader, goal: str, window: Filter, limit: int, settings: Settings
+) -> Review | None:
+    """None if nothing happened in the window."""
+    read = reader.events(window, _MOST_READ)[::-1]
+    events = _without_echoes(list(filter(is_admissible, read)), goal)
+    if not events:
+        return None
+    subject = goals.topic(goal)
+    named = _projects_named(subject, events)
+    subject = [word for word in subject if not any(word in name for name in named.values())]
+    names = "|".join(rf"\b{re.escape(paths.name_of(path))}\b" for path in named)
+
+    def is_inside(event: Json) -> bool:
+        return project_of(event) in named or bool(re.search(names, event["content"], re.I))
+
+    talks = outline.conversations(events)
+    talks = list(filter(None, ([e for e in t if any(map(is_inside, e.events))] for t in talks)))
+    events = list(filter(is_inside, events))
+    sections = {
+        _DECISIONS: list(points.decisions(events)),
+        _FAILURES: list(points.failures(events)),
+        _LOOSE_ENDS: [*points.loose_ends(events, talks), *_uncommitted(reader, events)],
+    }
+    lines, related = [_scale(events, talks)], []
+    if len(read) == _MOST_READ:
+        since = times.local_text(when(read[0]))
+        lines.append(f"What came before {since} was only searched for the goal's words.")
+    if subject:
+        hits = search(reader, " ".join(subject), window, min(limit, 50) + 10, settings).hits
+        found = [(hit.event, hit.score) for hit in hits if is_inside(hit.event)]
+        older = [e for e, _ in found if when(e) < when(read[0]) and is_admissible(e)]
+        related = _related(subject, [*older, *events], talks, found)
+        if not related:
+            lines.append(f"Nothing in this window mentions {' or '.join(subject)}.")
+    if related:
+        sections = _narrowed(sections, related, subject)
+    else:
+        asked = [name for name in sections if re.search(_ASKED_FOR[name], goal)]
+        lines += [f"{name}: none found." for name in asked if not sections[name]]
+        work = _work(events, talks)
+        if asked or subject:  # Then other work is only background.
+            sections = {**{name: sections[name] for name in asked}, **sections, WORK: work[:3]}
+        else:
+            sections = {WORK: work, **sections}
+    evidence = Evidence()
+    for name, chosen in _chosen(sections, limit).items():
+        lines += ["", f"{name}:", *(evidence.line(reader, point) for point in chosen)]
+    return Review("\n".join(lines), evidence)
+
+
+def _without_echoes(events: list[Json], goal: str) -> list[Json]:
+    """Asking a tool for a reflection is in the journal too, and so is its retelling of one."""
+    asked, echoing, kept = words.words(goal), set[object](), []
+    for event in events:
+        session, role = event.get("session"), fact(event, "role")
+        if role == "user" and session:
+            text = event["content"][:2000]
+            is_this = times.now() - when(event) < times.MINUTE and words.words(text) == asked
+            (echoing.add if is_this or re.search(_REFLECTING, text) else echoing.discard)(session)
+        if not (role and session in echoing):
+            kept.append(event)
+    return kept
+
+
+def _projects_named(subject: list[str], events: list[Json]) -> dict[str, set[str]]:
+    names = {path: set(words.words(paths.name_of(path))) for path in set(map(project_of, events))}
+    return {path: name for path, name in names.items() if name and name <= set(subject)}
+
+
+def _scale(events: list[Json], talks: list[list[Exchange]]) -> str:
+    numbers = {
+        "event": len(events),
+        "conversation": len(talks),
+        "commit": sum(kind_of(event) == "commit" for event in events),
+        "project": len(set(filter(None, map(project_of, events)))),
+    }
+    return "Read " + ", ".join(count(n, noun) for noun, n in numbers.items() if n) + "."
+
+
+def _uncommitted(reader: Reader, events: list[Json]) -> list[Point]:
+    """Only where commits are collected at all does a missing one mean something."""
+    edited = dict.fromkeys(project_of(e) for e in reversed(events) if kind_of(e) == "file")
+    tracked = (p for p in edited if p and reader.events(Filter(kind="commit", project=p), 1))
+    found = (points.uncommitted([e for e in events if project_of(e) == p]) for p in tracked)
+    return list(filter(None, found))
+
+
+def _work(events: list[Json], talks: list[list[Exchange]]) -> list[Point]:
+    """The main exchange of each conversation, commits and notes; failing those, commands."""
+    mains = (max(reversed(talk), key=lambda exchange: exchange.work) for talk in talks)
+    ranked = sorted(mains, key=lambda exchange: (-exchange.work, -when(exchange.prompt)))
+    newest = [e for e in reversed(events) if not fact(e, "role") and kind_of(e) != "decision"]
+    lasting = [e for e in newest if kind_of(e) not in ("command", "file")]
+    answered = [points.of_exchange(exchange) for exchange in ranked[:200] if exchange.outcome]
+    others = map(points.of_event, (lasting if lasting or talks else newest)[:200])
+    return [point for pair in zip_longest(answered, others) for point in pair if point]
+
+
+def _related(
+    subject: list[str],
+    events: list[Json],
+    talks: list[list[Exchange]],
+    hits: list[tuple[Json, float]],
+) -> list[Point]:
+    """What bears on the subject, most first. Search adds what the words alone would miss."""
+    exchanges = [exchange for talk in talks for exchange in talk]
+    paired = {event["id"] for exchange in exchanges for event in exchange.events}
+    singles = [event for event in events if event["id"] not in paired]
+    groups = [exchange.events for exchange in exchanges] + [[event] for event in singles]
+    bonus = {event["id"]: score / (hits[0][1] or 1) / 4 for event, score in hits}
+    # Commands, edits and remarks along the way say less than what was asked and concluded.
+    worths = [1 + min(exchange.work, 10) / 50 for exchange in exchanges]
+    for event in singles:
+        is_remark = fact(event, "role") and event["id"] not in bonus
+        worths.append(0.3 if is_remark or kind_of(event) in ("command", "file") else 1)
+    texts = ["\n".join(event["content"][:20_000] for event in group) for group in groups]
+    scored = [
+        ((share + max(bonus.get(event["id"], 0) for event in group)) * worth, when(group[0]), at)
+        for at, (group, share, worth) in enumerate(
+            zip(groups, goals.bearing(subject, texts), worths)
+        )
+    ]
+    best = sorted(scored, reverse=True)[:500]
+    sought = "|".join(map(goals.pattern, subject))
+    return [
+        points.of_exchange(exchanges[at], sought)
+        if at < len(exchanges)
+        else points.of_event(groups[at][0], sought)
+        for score, _, at in best
+        if score > best[0][0] * _CLOSE_ENOUGH
+    ]
+
+
+def _narrowed(
+    sections: dict[str, list[Point]], related: list[Point], subject: list[str]
+) -> dict[str, list[Point]]:
+    """Keep to the projects in which the subject came up, with what mentions it first."""
+    places = {project_of(point.events[0]) for point in related}
+    result = {}
+    for name, found in sections.items():
+        shares = goals.bearing(subject, [point.events[0]["content"] for point in found])
+        ranked = sorted(zip(shares, found), key=lambda pair: -pair[0])
+        nearby = [
+            point
+            for share, point in ranked
+            if not share and ("" in places or project_of(point.events[0]) in {"", *places})
+        ]
+        result[name] = [point for share, point in ranked if share] + nearby[:_MOST_NEARBY]
+    filed = {point.events[0]["id"] for found in result.values() for point in found[:5]}
+    rest = [
+        point for point in related if len(point.events) > 1 or point.events[0]["id"] not in filed
+    ]
+    return {_ON_GOAL: rest, **result}
+
+
+def _chosen(sections: dict[str, list[Point]], limit: int) -> dict[str, list[Point]]:
+    """Sections take turns, so that a small limit still shows the first of each."""
+    queues = []
+    for name, found in sections.items():
+        distinct: dict[str, Point] = {}
+        for point in found:
+            distinct.setdefault(point.text, point)
+        most = max(5, limit // (2 if name in (_ON_GOAL, WORK) else 4))
+        queues.append([(name, point) for point in distinct.values()][:most])
+    chosen: dict[str, list[Point]] = {name: [] for name in sections}
+    room, taken = max(limit, 30) * _BYTES_PER_POINT, set[str]()
+    for name, point in (item for turn in zip_longest(*queues) for item in turn if item):
+        size = len(point.text.encode()) + 60
+        if len(taken) < limit and size <= room and point.text not in taken:
+            chosen[name].append(point)
+            taken.add(point.text)
+            room -= size
+    chosen.get(WORK, []).sort(key=lambda point: when(point.events[0]))
+    return {name: found for name, found in chosen.items() if found}
