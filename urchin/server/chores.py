@@ -10,7 +10,7 @@ from urchin.log import log, log_bug
 
 
 class Chore:
-    """Runs `work` when woken. Wakes that come while it runs count as one."""
+    """Runs `work` when woken, and again while it returns True. Wakes meanwhile count as one."""
 
     def __init__(self, doing: str, work: Callable[[], object]) -> None:
         self._doing, self._work = doing, work
@@ -35,7 +35,8 @@ class Chore:
             if self._stopping:
                 return
             try:
-                self._work()
+                if self._work():
+                    self.wake()
             except (OSError, UrchinError) as error:
                 if complaint != (complaint := explain(error)):
                     log("warning", f"{self._doing}: {complaint}")

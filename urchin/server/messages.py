@@ -62,6 +62,12 @@ class Request(NamedTuple):
         return body[name]
 
 
+def one_of(name: str, value: object, choices: tuple[str, ...]) -> str:
+    if (choice := str(value).strip().lower()) not in choices:
+        raise InvalidInput(f"{name} must be one of {', '.join(choices)}")
+    return choice
+
+
 class Response(NamedTuple):
     status: int
     body: bytes

@@ -35,5 +35,7 @@ def sync_events(request: Request, store: Store) -> Response:
     # A page may be shorter than asked: the cursor leads on to the rest.
     limit = max(1, min(request.number("limit", MAX_BATCH, 10**9), MAX_BATCH))
     page = store.read(arrivals, request.query.get("after", ""), limit)
-    answer = {"events": page.events, "cursor": page.cursor}
+    answer: Json = {"events": page.events, "cursor": page.cursor}
+    if page.restarted:
+        answer["restarted"] = True
     return reply({**answer, "next_cursor": page.cursor} if page.more else answer)

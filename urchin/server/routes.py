@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from urchin.errors import BlankInput, InvalidInput, NotFound, TooLarge, UrchinError, explain
 from urchin.log import log, log_bug
-from urchin.server import intake, reads
+from urchin.server import browser, intake, reads, views
 from urchin.server.access import Access, Needs
 from urchin.server.messages import Refusal, Request, Response, reply
 from urchin.store import Store
@@ -28,6 +28,17 @@ ROUTES = (
     Route("GET", "/recent", Needs.SIGN_IN, reads.recent),
     Route("GET", "/query", Needs.SIGN_IN, reads.query),
     Route("GET", "/api/urchin-sync/events", Needs.TOKEN, reads.sync_events),
+    *(Route("GET", path, Needs.NOTHING, browser.file) for path in browser.FILES),
+    Route("POST", "/api/sign-in", Needs.NOTHING, browser.sign_in),
+    Route("POST", "/api/sign-out", Needs.SIGN_IN, browser.sign_out),
+    Route("GET", "/api/overview", Needs.SIGN_IN, views.overview),
+    Route("GET", "/api/activity", Needs.SIGN_IN, views.activity),
+    Route("GET", "/api/timeline", Needs.SIGN_IN, views.timeline),
+    Route("GET", "/api/search", Needs.SIGN_IN, views.search),
+    Route("GET", "/api/conversation", Needs.SIGN_IN, views.conversation),
+    Route("GET", "/api/brief", Needs.SIGN_IN, views.brief),
+    Route("GET", "/api/sources", Needs.SIGN_IN, views.sources),
+    Route("POST", "/api/ephemeral", Needs.SIGN_IN, views.ephemeral),
 )
 _STATUSES = ((BlankInput, 400), (TooLarge, 413), (InvalidInput, 422), (NotFound, 404))
 
@@ -53,7 +64,7 @@ class Router:
         return response
 
     def _find(self, request: Request) -> Route:
-        methods = self._routes.get(request.path.rstrip("/") or "/")
+        methods = self._routes.get(request.path)
         if not methods:
             raise Refusal(404, "no such route")
         if route := methods.get("GET" if request.method == "HEAD" else request.method):

@@ -10,14 +10,17 @@ from functools import partial
 from importlib import import_module
 
 import urchin
-from urchin import vault
+from urchin import sync, vault
 from urchin.collectors.background import Background
+from urchin.recall import embedding
 from urchin.server.chores import Chore
 from urchin.server.listener import Listener
 from urchin.store import Store
 
 _CHORES: dict[str, Callable[[Store], object]] = {
     "writing today's note": vault.keep_current,
+    "syncing": sync.sync_if_due,
+    "embedding": embedding.catch_up,
 }
 _CHORE_SECONDS = 1
 

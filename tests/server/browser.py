@@ -1,0 +1,74 @@
+"""Headless Chromium on the page. Run as a module, this remakes `docs/page.png`."""
+
+import shutil
+import unittest
+
+from tests.server import story
+from tests.server.support import ServerCase
+from tests.support import ROOT, needs
+from urchin import collectors
+from urchin.server.passes import CODE
+
+
+@needs("playwright", "chromium")
+class BrowserCase(ServerCase):
+    """Every test also fails on a script error, a policy violation or a request to another host."""
+
+    @classmethod
+    def setUpClass(cls):
+        from playwright.sync_api import expect, sync_playwright
+
+        expect.set_options(timeout=30_000)
+        cls.expect = expect
+        playwright = sync_playwright().start()
+        cls.addClassCleanup(playwright.stop)
+        cls.browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        cls.addClassCleanup(cls.browser.close)
+
+    def setUp(self):
+        super().setUp()
+        self.listen()
+        self.url, self.errors, self.requested = self.listener.url, [], []
+
+    def tearDown(self):
+        self.assertEqual(self.errors, [])
+        self.assertEqual([u for u in self.requested if not u.startswith(f"{self.url}/")], [])
+
+    def tell_story(self):
+        story.tell(self.home, self.store)
+        collectors.collect(self.store)
+
+    def new_page(self, **options):
+        context = self.browser.new_context(**{"locale": "en-GB", "timezone_id": "UTC", **options})
+        self.addCleanup(context.close)
+        page = context.new_page()
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", lambda message: self.errors.append(message.text))
+        page.on("request", lambda request: self.requested.append(request.url))
+        page.clock.set_fixed_time(story.NOW)
+        return page
+
+    def open(self, view=None, **options):
+        """A signed-in page."""
+        page = self.new_page(**options)
+        page.goto(f"{self.url}/#code={self.listener.access.passes.issue(CODE)}")
+        self.expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+        if view:
+            self.go(page, view)
+        return page
+
+    def go(self, page, view):
+        old = page.query_selector("main > *")
+        page.goto(f"{self.url}/#/{view}")
+        old.wait_for_element_state("hidden")
+
+
+if __name__ == "__main__":
+
+    class Screenshot(BrowserCase):
+        def test_timeline(self):
+            self.tell_story()
+            page = self.open(viewport={"width": 1000, "height": 690})
+            page.screenshot(path=ROOT / "docs/page.png")
+
+    unittest.main()

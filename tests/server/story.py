@@ -1,0 +1,69 @@
+"""A year on a tide table project: the collectors' sample homes, and made-up work around them."""
+
+import random
+import shutil
+
+from tests.support import ROOT, note
+from urchin import times
+
+TIDES, WEB = "/home/dev/src/tides", "/home/dev/src/harbour-web"
+NOW = "2026-12-23T17:00:00Z"
+SESSION = "5d1c0e2a-7b43-4f60-9a18-c3e5d7f90b21"
+_TOOLS = ("claude", "codex", "copilot", "gemini", "opencode")
+_REPLY = """Heights are rounded twice, so **1.245 m** is printed as 1.3. The fix has two parts:
+
+1. `parse_row` keeps millimetres as whole numbers.
+2. Only `format_height` rounds:
+
+```python
+def format_height(millimetres):
+    return f"{millimetres / 1000:.1f} m"
+```
+
+All 48 tests pass."""
+
+
+def at(stamp, content, source="claude", kind="conversation", workspace=TIDES, session=None, **meta):
+    event = note(content, source, kind, workspace=workspace, session=session, meta=meta)
+    return {**event, "timestamp": stamp}
+
+
+def _last_day():
+    def turn(minute, content, kind="conversation", **meta):
+        return at(f"2026-12-23T14:{minute:02}:00Z", content, kind=kind, session=SESSION, **meta)
+
+    def aside(clock, content, source, kind, **meta):
+        return at(f"2026-12-23T{clock}:00Z", content, source, kind, **meta)
+
+    failure = "python -m pytest -q\nFAILED tests/test_tables.py::test_rounding\nAssertionError: 1.3"
+    commit = {"sha": "9f2c41e7" * 5, "files": ["tides/tables.py"]}
+    return [
+        turn(2, "High water in Bergen is ten centimetres off the printed table.", role="user"),
+        turn(3, failure, "command", exit=1),
+        turn(5, "Edited tides/tables.py", "file", path=f"{TIDES}/tides/tables.py"),
+        turn(6, "python -m pytest -q", "command", exit=0),
+        turn(7, _REPLY, role="assistant", model="claude-sonnet-4-5"),
+        turn(12, "Does the chart round in the same way?", role="user"),
+        turn(13, "It plots the raw values, so it never rounds.", role="assistant"),
+        aside("14:20", "Round heights only when printing", "git", "commit", **commit),
+        aside("11:30", "Heights are stored in millimetres.", "cli", "decision"),
+        aside("10:05", "python -m tides chart Bergen", "shell", "command", shell="zsh"),
+    ]
+
+
+def _earlier_year():
+    chance, today = random.Random(3), times.micros(NOW)
+    for back in range(6, 365):
+        is_weekend = back % 7 in (3, 4)
+        if chance.random() < (0.2 if is_weekend else 0.9) and not 140 < back < 160:
+            for minute in range(chance.randint(1, 4 if is_weekend else 16)):
+                stamp = times.stamp(today - back * times.DAY - minute * times.MINUTE)
+                yield at(stamp, chance.choice(["make check", "git status"]), "shell", "command")
+
+
+def tell(home, store):
+    """Lay the sample histories in `home`, for collection, and record the rest."""
+    for tool in _TOOLS:
+        skipped = shutil.ignore_patterns("expected.jsonl")
+        shutil.copytree(ROOT / "tests/fixtures" / tool, home, ignore=skipped, dirs_exist_ok=True)
+    store.record([*_earlier_year(), *_last_day()])

@@ -1,0 +1,74 @@
+// Building elements and wording values. A string only ever becomes a text node.
+
+/** `h("a.row", {href}, children...)`; the attributes are optional, and empty children are left out. */
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value != null) element.setAttribute(name, value);
+  }
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  return element;
+}
+
+export const byId = (id) => document.getElementById(id);
+
+export function queryOf(params) {
+  return String(new URLSearchParams(Object.entries(params).filter(([, value]) => value)));
+}
+
+export function link(view, params = {}) {
+  const query = queryOf(params);
+  return `#/${view}${query && "?"}${query}`;
+}
+
+export const notice = (title, ...body) => h("div.notice", h("h2", title), body.map((part) => h("p", part)));
+export const partial = (answer) => answer.partial && h("p.note", "The index is being rebuilt, so this is incomplete.");
+
+/** A command with a button that copies it. */
+export function copyable(command) {
+  const code = h("code", command);
+  async function click({ target }) {
+    getSelection().selectAllChildren(code);
+    // Plain HTTP beyond loopback has no clipboard, and the user may deny it.
+    const copied = await navigator.clipboard?.writeText(command).then(() => true, () => false);
+    target.textContent = copied ? "Copied" : "Selected";
+  }
+  return h("span.copyable", code, h("button", { click }, "Copy"));
+}
+
+const numbers = new Intl.NumberFormat();
+export const number = numbers.format;
+export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const nameOf = (path) => path.split(/[\\/]/).filter(Boolean).pop() ?? path;
+export const dotted = (...parts) => parts.filter(Boolean).flatMap((part, i) => (i ? [" · ", part] : [part]));
+
+const format = (options) => new Intl.DateTimeFormat(undefined, options).format;
+export const longDate = format({ weekday: "long", year: "numeric", month: "long", day: "numeric" });
+export const shortDate = format({ dateStyle: "medium" });
+export const monthName = format({ month: "short" });
+export const weekdayName = format({ weekday: "short" });
+const timeOfDay = format({ timeStyle: "short" });
+
+// History with no known date is stamped in 1970.
+export const isUndated = (stamp) => new Date(stamp) < Date.UTC(1971, 0);
+export const clock = (stamp) => (isUndated(stamp) ? "" : timeOfDay(new Date(stamp)));
+export const moment = (stamp) => (isUndated(stamp) ? "undated" : `${shortDate(new Date(stamp))}, ${clock(stamp)}`);
+
+export function ago(stamp) {
+  const minutes = Math.floor((Date.now() - new Date(stamp)) / 60000);
+  if (isUndated(stamp) || minutes < -1 || minutes >= 14 * 1440) return moment(stamp);
+  if (minutes < 1) return "just now";
+  const [size, unit] = [[1440, "day"], [60, "hour"], [1, "minute"]].find(([size]) => minutes >= size);
+  return `${count(Math.floor(minutes / size), unit)} ago`;
+}
+
+/** The start of a day in the browser's time zone, `days` after that of `date`. */
+export const midnight = (date, days = 0) => new Date(date.getFullYear(), date.getMonth(), date.getDate() + days);
+
+export function dayKey(date) {
+  return [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((n) => String(n).padStart(2, "0")).join("-");
+}

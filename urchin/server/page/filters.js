@@ -1,0 +1,47 @@
+// The filter bar. It outlives the views, so that typing a date is never interrupted.
+
+import { byId, h, link, midnight, nameOf } from "./dom.js";
+
+const NAMES = ["source", "project", "kind", "from", "to"];
+const KINDS = [
+  ["conversation", "Prompts and replies"],
+  ["command", "Commands"],
+  ["file", "Edits"],
+  ["commit", "Commits"],
+  ["decision", "Decisions"],
+  ["agent", "Reflections"],
+];
+
+export const chosen = (params) => Object.fromEntries(NAMES.map((name) => [name, params[name]]));
+export const isFiltered = (params) => NAMES.some((name) => params[name]);
+
+/** The filters as the server takes them, with days in the browser's time zone. */
+export function where({ source, project, kind, from, to }) {
+  const edge = (day, later) => day && (midnight(new Date(`${day}T12:00`), later).toJSON() ?? day);
+  return { source, project, kind, since: edge(from, 0), until: edge(to, 1) };
+}
+
+function fill(id, all, options, value) {
+  if (value && !options.some(([known]) => known === value)) options = [...options, [value, value]];
+  byId(id).replaceChildren(...[["", all], ...options].map(([value, label]) => h("option", { value }, label)));
+}
+
+export function showFilters(view, params, { sources, projects }) {
+  const names = projects.map(({ path }) => nameOf(path));
+  const label = (path, i) => (names.indexOf(names[i]) === names.lastIndexOf(names[i]) ? names[i] : path);
+  fill("source", "All tools", sources.map((name) => [name, name]), params.source);
+  fill("project", "All projects", projects.map(({ path }, i) => [path, label(path, i)]), params.project);
+  fill("kind", "All kinds", KINDS, params.kind);
+  for (const name of NAMES) {
+    const field = byId(name);
+    if (field.value !== (params[name] ?? "")) field.value = params[name] ?? "";
+    field.classList.toggle("set", Boolean(params[name]));
+    field.onchange = () => {
+      // While a year is being typed, the field reports 0002, 0020 and so on.
+      if (field.type === "date" && field.value.startsWith("0")) return;
+      location.hash = link(view, { ...params, [name]: field.value });
+    };
+  }
+  byId("clear").href = link(view, { q: params.q, mode: params.mode });
+  byId("clear").hidden = !isFiltered(params);
+}

@@ -1,0 +1,25 @@
+// How an event is shown, in every view.
+
+import { h, link, nameOf } from "./dom.js";
+
+const ROLES = { user: "Prompt", assistant: "Reply", subagent: "Sub-agent", summary: "Summary" };
+const KINDS = { conversation: "Note", command: "Command", file: "Edit", commit: "Commit", decision: "Decision", agent: "Reflection" };
+const pick = (table, key) => (Object.hasOwn(table, key) ? table[key] : undefined);
+
+export const kindName = (item) => pick(ROLES, item.role) ?? pick(KINDS, item.kind) ?? item.kind;
+export const badge = (source) => h("span.badge", { "data-source": source.toLowerCase() }, source);
+export const projectLink = (path) => path && h("a.project", { href: link("projects", { path }), title: path }, nameOf(path));
+export const readLink = (item, more) => link("read", { ref: item.id, ...more });
+
+export function outcome({ exit }) {
+  if (exit === undefined) return h("span.sign", "$");
+  return h(exit ? "span.sign.bad" : "span.sign.good", { role: "img", "aria-label": exit ? "failed" : "succeeded" }, exit ? "✗" : "✓");
+}
+
+/** One line that leads to the event. */
+export function line(item) {
+  const href = readLink(item);
+  if (item.kind === "command") return h("a.line", { href }, outcome(item), h("code", item.text));
+  if (item.kind === "commit") return h("a.line", { href }, h("code.sha", item.sha?.slice(0, 7)), item.text.split("\n")[0]);
+  return h("a.line", { href }, item.text);
+}

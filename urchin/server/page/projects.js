@@ -1,0 +1,52 @@
+// The list of projects, and where work on one of them stopped.
+
+import { get } from "./api.js";
+import { ago, count, dotted, h, link, nameOf, notice, partial } from "./dom.js";
+import { badge, line, readLink } from "./items.js";
+
+function goal({ conversation: about, request, ending }) {
+  const said = (label, item) => item && h("a.said", { href: readLink(item) }, h("b", label), h("span", item.text));
+  return h("li",
+    h("a.title", { href: link("read", { ref: about.session }) }, about.title),
+    said("Last asked", request),
+    said("Last reply", ending),
+    h("p.meta", badge(about.source), dotted(ago(about.end), count(about.prompts, "prompt"), !ending && "ended without a reply")));
+}
+
+const dated = (item, ...body) => h("li", body, h("p.meta", badge(item.source), ago(item.timestamp)));
+const failure = (item) => dated(item, line(item), item.error && h("pre.error", item.error));
+const statement = (item) => dated(item, h("a.whole", { href: readLink(item) }, item.text));
+
+async function brief(path) {
+  const answer = await get("brief", { path });
+  const { project } = answer;
+  const section = (title, list, show) => list.length && h("section", h("h2", title), h("ol.card", list.map(show)));
+  const main = [
+    section("Still failing", answer.failing, failure),
+    section("Where work stopped", answer.goals, goal),
+    section("Notes", answer.notes, statement),
+  ];
+  const side = [
+    section("Decisions", answer.decisions, statement),
+    section("Latest commits", answer.commits, (commit) => h("li.tight", line(commit))),
+    section("Edited lately", answer.files, (name) => h("li.tight", h("code", name))),
+  ];
+  return h("div",
+    h("div.intro",
+      h("h1", nameOf(project)),
+      h("p.meta", dotted(h("code", project), h("a", { href: link("timeline", { project }) }, "Timeline"), h("a", { href: link("search", { project }) }, "Search"))),
+      partial(answer)),
+    [...main, ...side].some(Boolean)
+      ? h("div.brief", [main, side].map((column) => column.some(Boolean) && h("div", column)))
+      : notice("Nothing to brief on", "No conversation, decision, edit or commit is recorded for this project."));
+}
+
+export async function projects({ path }, overview) {
+  if (path) return brief(path);
+  if (!overview.projects.length) return notice("No projects yet", "A project appears once a tool has worked in its folder.");
+  const tile = ({ path, last }) =>
+    h("li", h("a.card.tile", { href: link("projects", { path }) }, h("b", nameOf(path)), h("code.muted", path), h("span.muted", ago(last))));
+  return h("div",
+    h("div.intro", h("h1", "Projects"), h("p.meta", "Open one to see where its work stopped.")),
+    h("ol.tiles", overview.projects.map(tile)));
+}

@@ -1,0 +1,91 @@
+// The calendar, and below it each day's conversations.
+
+import { get } from "./api.js";
+import { calendar } from "./calendar.js";
+import { clock, copyable, count, dayKey, dotted, h, isUndated, link, longDate, midnight, moment, notice, number, partial } from "./dom.js";
+import { chosen, isFiltered, where } from "./filters.js";
+import { badge, line, projectLink, readLink } from "./items.js";
+
+const NOUNS = { command: "command", file: "edit", commit: "commit", decision: "decision", agent: "reflection" };
+const ROWS_AT_ONCE = 20;
+
+function tally({ kinds, prompts, failed }) {
+  const parts = Object.entries(NOUNS).map(([kind, noun]) => kinds[kind] && count(kinds[kind], noun));
+  return [prompts && count(prompts, "prompt"), ...parts, failed && h("span.bad", `${number(failed)} failed`)];
+}
+
+function row(group, listed) {
+  const { conversation: about, items } = group;
+  const [first] = items;
+  const total = Object.values(group.kinds).reduce((sum, n) => sum + n);
+  const continued = about && dayKey(new Date(about.start)) !== dayKey(new Date(group.start));
+  const isTitle = (item) => about?.title.startsWith(item.text.trim().split(/\s+/).join(" ").slice(0, 100));
+  const all = link("search", { ...listed, source: first.source, kind: first.kind, project: first.project });
+  return h("li.row",
+    h("time", { datetime: group.start }, clock(group.start), clock(group.end) !== clock(group.start) && h("span", clock(group.end))),
+    h("div.body",
+      about && h("a.title", { href: continued ? readLink(first) : link("read", { ref: about.session }) }, about.title),
+      h(about ? "div.lines.follow" : "div.lines", items.filter((item) => !isTitle(item)).map(line)),
+      h("p.meta", badge(first.source), dotted(
+        projectLink(first.project),
+        ...tally(group),
+        continued && `began ${moment(about.start)}`,
+        !about && total > items.length && h("a", { href: all }, `show all ${number(total)}`)))));
+}
+
+function day(date, answer, params) {
+  const key = date && dayKey(date);
+  const name = ["Today", "Yesterday"].find((_, back) => key === dayKey(midnight(new Date(), -back)));
+  const listed = { ...chosen(params), from: key, to: key || "1970-12-31" };
+  return h("section.day",
+    h("h2", date ? name ?? longDate(date) : "Undated", h("span.muted", dotted(name && longDate(date), count(answer.count, "event")))),
+    partial(answer),
+    h("ol.card", answer.groups.map((group) => row(group, listed))),
+    answer.more && h("p.note", h("a", { href: link("search", listed) }, "This day has more. List every event")));
+}
+
+/** The days that have events, newest first. Each answer says where the next one lies. */
+async function days(params) {
+  const filter = where(params);
+  let until = filter.until ?? "9999-12-31T00:00:00Z";
+  let { earlier } = await get("timeline", { ...filter, since: until, until });
+  const hasMore = () => earlier && !(new Date(earlier) < new Date(filter.since));
+  const section = h("div");
+  const button = h("button.more", { click: () => extend().catch((error) => (button.textContent = `${error.message} Try again`)) }, "Earlier days");
+  const watcher = new IntersectionObserver(([seen]) => seen.isIntersecting && button.click(), { rootMargin: "600px" });
+  let busy = false;
+
+  async function extend() {
+    if (busy) return;
+    busy = true;
+    try {
+      for (let rows = 0; rows < ROWS_AT_ONCE && hasMore(); ) {
+        const date = isUndated(earlier) ? null : midnight(new Date(earlier));
+        const since = date?.toJSON() ?? filter.since;
+        const answer = await get("timeline", { ...filter, since, until });
+        section.append(day(date, answer, params));
+        [until, earlier, rows] = [since, answer.earlier, rows + answer.groups.length + 1];
+      }
+    } finally {
+      busy = false;
+    }
+    button.hidden = !hasMore();
+  }
+
+  if (!hasMore()) return null;
+  await extend();
+  watcher.observe(button);
+  return [section, button];
+}
+
+export async function timeline(params) {
+  const [activity, list] = await Promise.all([get("activity", { ...where(params), since: "", until: "" }), days(params)]);
+  if (!list && !isFiltered(params)) {
+    return notice("Nothing recorded yet",
+      "Urchin is reading your tools’ histories. What it finds will appear here.",
+      h("a", { href: link("sources") }, "See where it looks"),
+      copyable('urchin remember "My first note"'));
+  }
+  const none = () => notice("Nothing matches these filters", h("a", { href: link("timeline") }, "Show everything"));
+  return h("div", calendar(activity.counts, params), list ?? none());
+}

@@ -1,0 +1,44 @@
+"""A span of time, grouped by conversation. The browser knows the days, so it picks the spans."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from urchin import times
+from urchin.jsonl import Json
+from urchin.recall import conversations
+from urchin.server import shapes
+from urchin.store import Filter, Reader
+from urchin.store.reader import Row
+
+_PREVIEWS = 3
+
+
+def timeline(reader: Reader, where: Filter, limit: int) -> Json:
+    groups: dict[object, list[Row]] = {}
+    for row in reader.rows(where):
+        groups.setdefault(row.session or (row.source, row.kind, row.place), []).append(row)
+    before = where._replace(since=times.EARLIEST, until=min(where.since, where.until))
+    earlier = next(reader.rows(before), None)
+    return {
+        "groups": [_group(reader, rows[::-1]) for rows in list(groups.values())[:limit]],
+        "count": sum(map(len, groups.values())),
+        "more": len(groups) > limit,
+        "earlier": earlier and times.stamp(earlier.ts),
+    }
+
+
+def _group(reader: Reader, rows: list[Row]) -> Json:
+    prompts = [row for row in rows if row.role == "user"]
+    in_session = bool(rows[0].session)
+    previews = (prompts or rows)[:_PREVIEWS] if in_session else rows[: -_PREVIEWS - 1 : -1]
+    about = conversations.describe(reader, rows[0]) if in_session else None
+    return {
+        "conversation": about and shapes.conversation(about),
+        "start": times.stamp(rows[0].ts),
+        "end": times.stamp(rows[-1].ts),
+        "kinds": Counter(row.kind for row in rows),
+        "prompts": len(prompts),
+        "failed": sum(bool(row.exit) for row in rows),
+        "items": [shapes.item(reader.event(row)) for row in previews],
+    }

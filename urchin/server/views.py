@@ -1,0 +1,118 @@
+"""The routes behind the page's views."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from urchin import collectors, times
+from urchin.jsonl import Json
+from urchin.privacy import ephemeral as mode
+from urchin.recall import brief as briefs
+from urchin.recall import reading
+from urchin.recall import search as ranking
+from urchin.server import shapes
+from urchin.server import timeline as spans
+from urchin.server.messages import Request, Response, one_of, reply
+from urchin.server.reads import listing
+from urchin.store import Filter, Reader, Store
+from urchin.store import activity as calendar
+from urchin.text import around, one_line, printable
+
+_PAGE_BYTES = 60_000
+_SNIPPET = 240
+_MOST = 1000
+
+
+def overview(request: Request, store: Store) -> Response:
+    return listing(*store.glance(_overview))
+
+
+def _overview(reader: Reader) -> Json:
+    """The index also names ignored workspaces, so each project needs a visible event."""
+    last: dict[str, int] = {}
+    for number, _, project in reader.places():
+        if row := next(reader.rows(places=[number]), None):
+            last[project] = max(row.ts, last.get(project, row.ts))
+    latest_first = sorted(last, key=last.__getitem__, reverse=True)
+    return {
+        "sources": sorted(reader.sources()),
+        "projects": [{"path": path, "last": times.stamp(last[path])} for path in latest_first],
+    }
+
+
+def activity(request: Request, store: Store) -> Response:
+    counts, complete = store.glance(calendar.counts, request.where())
+    return listing({"counts": [(start // times.SECOND, n) for start, n in counts]}, complete)
+
+
+def timeline(request: Request, store: Store) -> Response:
+    limit = request.number("limit", 200, _MOST)
+    return listing(*store.glance(spans.timeline, request.where(), limit))
+
+
+def search(request: Request, store: Store) -> Response:
+    where, limit = request.where(), request.number("limit", 30, _MOST)
+    if one_of("mode", request.query.get("mode", "exact"), ("exact", "ranked")) == "exact":
+        return listing(*store.glance(_exact, where, limit, request.query.get("q", "")))
+    found, complete = store.glance(ranking.search, request.text("q"), where, limit, store.settings)
+    hits = [_hit(hit.event, hit.snippet, hit.spans, hit.reply) for hit in found.hits]
+    return listing({"hits": hits, "more": found.more, "notes": found.notes}, complete)
+
+
+def _exact(reader: Reader, where: Filter, limit: int, text: str) -> Json:
+    hits = []
+    for _, event in islice(reader.matches(where, text), limit + 1):
+        snippet = printable(around(event["content"], text, _SNIPPET))
+        hits.append(_hit(event, snippet, shapes.spans(snippet, one_line(text))))
+    return {"hits": hits[:limit], "more": len(hits) > limit, "notes": []}
+
+
+def _hit(event: Json, snippet: str, spans: list[tuple[int, int]], answer: str = "") -> Json:
+    return {**shapes.item(event, ""), "text": snippet, "spans": spans, "reply": printable(answer)}
+
+
+def conversation(request: Request, store: Store) -> Response:
+    number = request.number("page", 1, 10**9) if "page" in request.query else None
+    page, complete = store.glance(reading.read, request.text("ref"), number, _PAGE_BYTES)
+    answer = {
+        "conversation": shapes.conversation(page.conversation),
+        "items": [_turn(turn) for turn in page.turns],
+        "commits": [shapes.item(commit) for commit in page.commits],
+        **{name: getattr(page, name) for name in ("page", "pages", "focus", "resume")},
+    }
+    return listing(answer, complete)
+
+
+def _turn(turn: reading.Turn) -> Json:
+    if turn.continued:
+        return {**shapes.item(turn.event, ""), "text": turn.text, "continued": True}
+    return shapes.item(turn.event, turn.text)
+
+
+def brief(request: Request, store: Store) -> Response:
+    found, complete = store.glance(briefs.brief, request.text("path"))
+    goals = [
+        {
+            "conversation": shapes.conversation(goal.conversation),
+            "request": goal.request and shapes.item(goal.request),
+            "ending": goal.ending and shapes.item(goal.ending),
+        }
+        for goal in found.goals
+    ]
+    answer = {
+        "project": found.project,
+        "goals": goals,
+        "decisions": [shapes.item({**d.event, "content": d.text}) for d in found.decisions],
+        "files": found.files,
+        **{n: list(map(shapes.item, getattr(found, n))) for n in ("failing", "commits", "notes")},
+    }
+    return listing(answer, complete)
+
+
+def sources(request: Request, store: Store) -> Response:
+    return reply({"sources": collectors.survey(store)})
+
+
+def ephemeral(request: Request, store: Store) -> Response:
+    mode.switch(store, one_of("action", request.field("action"), ("start", "end", "status")))
+    return reply({"ephemeral": store.ephemeral_since() is not None})
