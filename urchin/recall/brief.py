@@ -85,8 +85,8 @@ def _still_failing(reader: Reader, rows: list[Row]) -> list[Json]:
             commands.only_looks(tried) or any(run.settles(tried) for run in later.values())
         ):
             continue
-        # A failure that is listed settles only its own earlier runs, as a piped command does.
-        later.setdefault(tried.text, tried._replace(piped=True) if row.exit else tried)
+        # A failure that is listed settles only its own earlier runs.
+        later.setdefault(tried.text, tried._replace(proves=()) if row.exit else tried)
         if row.exit:
             failing.append(event)
             if len(failing) == _FAILURES:

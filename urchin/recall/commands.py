@@ -16,40 +16,55 @@ _LOOKING = (
     r"|\[|command -v|git (?:blame|diff|grep|log|show|status))(?: |$)"
 )
 _ASKING = r"(?:^|[\s/\\])urchin(?:\.pyz?|\.exe)? +(?:recall|query|fix|why|show|brief|agent)\b"
+_DISPATCHERS = ("make", "just", "python", "python3", "node", "bash", "sh", "yarn")
 _NOT_A_RUN = ("--help", "--version", "--collect-only", "--dry-run", "--no-run", "--list")
 
 
 class Attempt(NamedTuple):
     text: str
-    words: tuple[str, ...]  # The program and its operands.
-    piped: bool
+    aim: tuple[str, ...]  # The program and operands of its last step that does anything.
+    proves: tuple[tuple[str, ...], ...]  # The same of each step that passed, if it succeeded.
 
     def settles(self, failed: Attempt) -> bool:
         """Whether this succeeding shows that `failed` is cured: it is the same, or broader."""
-        if self.text == failed.text:
-            return True
-        # A pipe has the status of its last part, so `pytest | tail` proves nothing.
-        if self.piped or not self.words or self.words[:1] != failed.words[:1]:
-            return False
-        return all(any(_within(its, own) for its in failed.words) for own in self.words)
+        return self.text == failed.text or any(_covers(step, failed.aim) for step in self.proves)
 
 
-def _within(operand: str, broader: str) -> bool:
-    return operand == broader or operand.startswith((broader.rstrip("/") + "/", broader + "::"))
+def _covers(broad: tuple[str, ...], narrow: tuple[str, ...]) -> bool:
+    if not broad or broad[:1] != narrow[:1] or (broad[0] in _DISPATCHERS and not broad[1:]):
+        return broad == narrow != ()
+    return all(
+        any(its == own or its.startswith((own.rstrip("/") + "/", own + "::")) for its in narrow)
+        for own in broad
+    )
+
+
+def _operands(step: str) -> tuple[str, ...]:
+    first = re.sub(_PREAMBLE, "", step.partition(" | ")[0])
+    first = re.sub(r"^(?:\S*python[\d.]* -m|uv run|poetry run|npx) ", "", first)
+    return tuple(w for w in first.split() if w in _NOT_A_RUN or not (w[0] == "-" or ">" in w))
+
+
+def _steps(text: str) -> list[str]:
+    return re.split(" ?(?:&&|;) ", text)
 
 
 def attempt(event: Json) -> Attempt:
     text = re.sub(_PREAMBLE, "", " ".join(command_parts(event)[0][:2000].split()))
-    first, pipe, _ = text.partition(" | ")
-    words = [w for w in first.split() if w in _NOT_A_RUN or not (w[0] == "-" or ">" in w)]
-    if words[1:] and re.search(r"python[\d.]*$", words[0]) and " -m " in first:
-        del words[0]
-    return Attempt(text, tuple(words), bool(pipe))
+    doing = [step for step in _steps(text) if not _looks(step)]
+    # A list or a pipe has the status of its last part, so `pytest | tail` proves nothing.
+    passed = [] if "||" in text else _steps(text.rpartition("; ")[2])
+    proves = tuple(_operands(step) for step in passed if " | " not in step)
+    return Attempt(text, _operands(doing[-1]) if doing else (), proves)
+
+
+def _looks(step: str) -> bool:
+    return bool(re.match(_LOOKING, step)) and not re.search("(?<!2)>", step)
 
 
 def only_looks(tried: Attempt) -> bool:
     """Such a command changes nothing, and its failing is an answer rather than a fault."""
-    return bool(re.match(_LOOKING, tried.text)) and not re.search(r"(?<!2)>|&&", tried.text)
+    return not tried.aim
 
 
 def asks_urchin(event: Json) -> bool:

@@ -20,17 +20,18 @@ FRAMING = frozenset(
     mention mentioned previously recall recent recently remember remind said say says sort talk
     talked tell told thing things type types""".split()  # noqa: SIM905
 )
-_IRREGULAR = """begin began begun|break broke broken|bring brought|build built|buy bought
-|catch caught|child children|choose chose chosen|come came|draw drew drawn|drive drove driven
-|eat ate eaten|fall fell fallen|feel felt|find found|fly flew flown|forget forgot forgotten
-|freeze froze frozen|get got gotten|give gave given|go went gone goes going|grow grew grown|hang hung
-|hear heard|hide hid hidden|hold held|index indices|keep kept|know knew known|lead led|leave left
-|lose lost|make made|mean meant|meet met|override overrode overridden|pay paid|person people
-|rebuild rebuilt|rewrite rewrote rewritten|run ran|see saw seen|sell sold|send sent|show shown
-|sleep slept|speak spoke spoken|spend spent|stick stuck|take took taken|teach taught
-|think thought|throw threw thrown|try tried tries|understand understood|use used uses using|win won
-|write wrote written"""
-_FAMILIES = {word: row.split() for row in _IRREGULAR.split("|") for word in row.split()}
+_IRREGULAR = """
+begin began begun, break broke broken, bring brought, build built, buy bought, catch caught, child
+children, choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten, fall
+fell fallen, feel felt, find found, fly flew flown, forget forgot forgotten, freeze froze frozen,
+get got gotten, give gave given, go went gone goes going, grow grew grown, hang hung, hear heard,
+hide hid hidden, hold held, index indices, keep kept, know knew known, lead led, leave left, lose
+lost, make made, mean meant, meet met, override overrode overridden, pay paid, person people,
+rebuild rebuilt, rewrite rewrote rewritten, run ran, see saw seen, sell sold, send sent, show
+shown, sleep slept, speak spoke spoken, spend spent, stick stuck, take took taken, teach taught,
+think thought, throw threw thrown, try tried tries, understand understood, use used uses using,
+win won, write wrote written"""
+_FAMILIES = {word: row.split() for row in _IRREGULAR.split(",") for word in row.split()}
 _DERIVED = (
     r"(?:i[sz]ation|ication|ation|ition|ator|ment|ness|ful|ship|ability|able|ible|ance|ence|ancy"
     r"|ency|ity|ive|ion|ous|i[sz]e|ical|ally|ate|ant|ent|ist|ial|al|ic|ly|er|or|ure|y)$"
@@ -118,3 +119,14 @@ def from_reason(text: str, width: int) -> str:
         return text
     start = max(text.rfind(end, 0, cue.start()) + 1 for end in (". ", "\n"))
     return "…" * (start > 0) + text[start:].lstrip()
+
+
+def announces_search(reply: str) -> bool:
+    looks = r"(?i)\b(?:let me|i'll|i will|i'm going to) (?:search|check|look|recall|ask|query)\b"
+    return len(reply) < 300 and bool(re.search(looks, reply))
+
+
+def has_no_topic(words: list[str]) -> bool:
+    """Whether a question asks only what went on."""
+    doing = ("work", "worked", "working", "happen", "happened", "done", "get", "going")
+    return all(word in FILLER or word in FRAMING or word in doing for word in words)

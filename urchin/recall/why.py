@@ -22,7 +22,7 @@ _COMMITS, _CAUSES, _FILES, _EDITS = 3, 3, 20, 200
 _OLDEST_EDIT = 90 * times.DAY
 _JUST_BEFORE = 2 * times.HOUR
 # How a conversation is tied to a change, surest first.
-COMMITTED, EDITED, ACTIVE = "committed", "edited", "active"
+COMMITTED, PENDING, EDITED, ACTIVE = "committed", "pending", "edited", "active"
 
 
 class Cause(NamedTuple):
@@ -172,7 +172,7 @@ def _bystanders(reader: Reader, commit: Commit) -> list[Cause]:
 
 
 def _cause(reader: Reader, row: Row, files: list[str], commit: Commit | None) -> Cause:
-    link = EDITED if files else ACTIVE
+    link = PENDING if not commit else EDITED if files else ACTIVE
     if commit:
         near = Filter(
             kind="command", since=commit.moment - times.HOUR, until=commit.moment + times.HOUR

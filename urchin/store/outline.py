@@ -30,9 +30,3 @@ def neighbours(reader: Reader, name: str) -> list[str]:
 def extent(reader: Reader, session: int) -> Extent:
     query = f"SELECT min(ts), max(ts), count(*), sum(role = 'user') {_OF_SESSION} AND hidden = 0"
     return Extent(*reader.db.execute(query, (session,)).fetchone())
-
-
-def members(reader: Reader, session: int, most: int) -> list[int]:
-    """The sequence numbers of its newest events, hidden ones too, oldest first."""
-    query = f"SELECT seq {_OF_SESSION} ORDER BY ts DESC, seq DESC LIMIT ?"
-    return [seq for (seq,) in reader.db.execute(query, (session, most))][::-1]

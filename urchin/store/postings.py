@@ -12,6 +12,8 @@ from urchin import times
 from urchin.store.reader import Filter, Reader, listed
 from urchin.store.words import SEGMENT, vocabulary
 
+_MOST_VARIABLES = 900
+
 
 def _set(marks: bytearray, at: Iterable[int], value: int) -> None:
     deque(map(setitem, repeat(marks), at, repeat(value)), 0)
@@ -33,16 +35,20 @@ class Postings:
         self._vocabulary = self._vocabulary or vocabulary(self.db)
         return self._vocabulary
 
-    def starting(self, prefix: str, longest: int, most: int) -> list[str]:
+    def starting(self, prefix: str, longest: int, most: int, shortest: int = 0) -> list[str]:
         query = (
             "SELECT word FROM words WHERE word >= ?1 AND word < ?1 || char(1114111)"
-            " AND length(word) <= ?2 LIMIT ?3"
+            " AND length(word) BETWEEN ?2 AND ?3 LIMIT ?4"
         )
-        return [word for (word,) in self.db.execute(query, (prefix, longest, most))]
+        return [word for (word,) in self.db.execute(query, (prefix, shortest, longest, most))]
 
     def known(self, words: Sequence[str]) -> list[str]:
-        query = f"SELECT word FROM words WHERE word IN ({','.join('?' * len(words))})"
-        return [word for (word,) in self.db.execute(query, words)]
+        found = []
+        for start in range(0, len(words), _MOST_VARIABLES):
+            some = words[start : start + _MOST_VARIABLES]
+            query = f"SELECT word FROM words WHERE word IN ({','.join('?' * len(some))})"
+            found += [word for (word,) in self.db.execute(query, some)]
+        return found
 
     def _holding(self, words: Sequence[str]) -> str:
         return (
@@ -83,4 +89,11 @@ class Postings:
         marks = bytearray(self.size)
         rows = self.db.execute(f"SELECT seq FROM events {plan} {tests}", values)
         _set(marks, (seq for (seq,) in rows), value)
+        return bytes(marks)
+
+    def between(self, since: int, until: int) -> bytes:
+        """As `passing` for a span of time, but from the index alone, so hidden events too."""
+        marks = bytearray(self.size)
+        rows = self.db.execute("SELECT seq FROM events WHERE ts >= ? AND ts < ?", (since, until))
+        _set(marks, (seq for (seq,) in rows), 255)
         return bytes(marks)

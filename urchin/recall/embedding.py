@@ -1,0 +1,161 @@
+"""Search by meaning: keeping vectors current, and finding those closest to a question."""
+
+from __future__ import annotations
+
+import math
+import time
+from array import array
+from collections.abc import Collection
+from contextlib import closing, suppress
+from heapq import nsmallest
+from operator import mul
+
+from urchin import files
+from urchin.config import Settings
+from urchin.errors import RequestError, UrchinError, explain
+from urchin.event import digest
+from urchin.log import log
+from urchin.recall.embedder import Embedder
+from urchin.store import Reader, Store, vectors
+from urchin.text import count
+
+BATCH = 32
+_LONGEST_TEXT = 1500  # Small models read about 512 tokens.
+_SLICE_SECONDS, _BATCH_SECONDS, _QUESTION_SECONDS, _REST_SECONDS = 2, 120, 8, 30
+_LOOKED_AT, _COMPARED, _KEPT, _SAMPLE = 500, 300, 60, 40
+_NOTABLE = 0.15
+_REFUSALS = (400, 413, 422, 500)
+_resting: dict[str, float] = {}  # When each endpoint that failed may be tried again.
+_ones = getattr(int, "bit_count", lambda number: bin(number).count("1"))
+
+
+def catch_up(store: Store, batch_seconds: float = _BATCH_SECONDS) -> bool:
+    """Embed waiting texts, newest first, for a moment. True if there is more to do at once."""
+    settings = store.settings
+    if not settings.embedder_url or time.monotonic() < _resting.get(settings.embedder_url, 0):
+        return False
+    deadline = time.monotonic() + _SLICE_SECONDS
+    try:
+        with (
+            vectors.turn_to_embed(settings),
+            closing(Embedder(settings, batch_seconds)) as embedder,
+        ):
+            while _step(store, embedder):
+                if time.monotonic() > deadline:
+                    return True
+    except files.LockBusy:
+        pass
+    except (UrchinError, OSError) as error:
+        if settings.embedder_url not in _resting:
+            log("warning", f"could not embed, and will try again later: {explain(error)}")
+        _resting[settings.embedder_url] = time.monotonic() + _REST_SECONDS
+    return False
+
+
+def top_up(store: Store) -> None:
+    """For a process with no background: embed the last few events, but never a backlog."""
+
+    def backlog(reader: Reader) -> int:
+        with vectors.opened(store.settings) as kept:
+            return kept.backlog(reader)
+
+    with suppress(UrchinError, OSError):  # The search that follows reports it.
+        if 0 < store.read(backlog) <= BATCH:
+            catch_up(store, _QUESTION_SECONDS)
+
+
+def _step(store: Store, embedder: Embedder) -> bool:
+    texts, new = store.read(_next_batch, store.settings)
+    if not texts:
+        return False
+    made = dict(zip(new, _embedded(embedder, list(new.values())))) if new else {}
+    # Under the lock, and only if it is all still there: `forget` may have run meanwhile.
+    with store.exclusive() as reader, vectors.opened(store.settings) as kept:
+        if _contents(reader, texts)[0] == texts:
+            for _, vector in [packed for packed in made.values() if packed[1]][:1]:
+                kept.drop_unless(len(vector))
+            kept.add(made, texts)
+    return True
+
+
+def _contents(reader: Reader, seqs: Collection[int]) -> tuple[dict[int, str], dict[str, str]]:
+    """The digest of each event's text, empty if it is hidden; and the text of each digest."""
+    texts, contents = dict.fromkeys(seqs, ""), {}
+    for row in reader.rows(among=seqs):
+        content = reader.event(row)["content"]
+        texts[row.seq] = digest(content)
+        contents[texts[row.seq]] = content.strip()[:_LONGEST_TEXT] or "."
+    return texts, contents
+
+
+def _next_batch(reader: Reader, settings: Settings) -> tuple[dict[int, str], dict[str, str]]:
+    with vectors.opened(settings) as kept:
+        kept.enlist(reader)
+        for most in (BATCH, _LOOKED_AT):  # Texts embedded before need only be linked again.
+            texts, contents = _contents(reader, kept.waiting(most))
+            if new := [text for text in contents if not kept.has(text)]:
+                break
+    later = set(new[BATCH:])
+    ready = {seq: text for seq, text in texts.items() if text not in later}
+    return ready, {text: contents[text] for text in new[:BATCH]}
+
+
+def _embedded(embedder: Embedder, texts: list[str]) -> list[tuple[bytes, bytes]]:
+    """A text that the model refuses gets an empty vector, so that it holds up no other."""
+    try:
+        return [_packed(vector) for vector in embedder.embed(texts)]
+    except RequestError as error:
+        if error.status not in _REFUSALS:
+            raise
+    if half := len(texts) // 2:
+        return _embedded(embedder, texts[:half]) + _embedded(embedder, texts[half:])
+    if len(texts[0]) > _LONGEST_TEXT // 4:
+        return _embedded(embedder, [texts[0][: _LONGEST_TEXT // 4]])
+    embedder.embed(["hello"])  # If this fails too, the text is not to blame.
+    return [(b"", b"")]
+
+
+def _packed(vector: list[float]) -> tuple[bytes, bytes]:
+    """A vector as one bit for each number, to shortlist by, and as one byte for each."""
+    signs = int("".join("01"[value > 0] for value in vector), 2)
+    largest = max(map(abs, vector)) or 1
+    small = array("b", [round(value / largest * 127) for value in vector])
+    return signs.to_bytes(len(vector) // 8 + 1, "little"), small.tobytes()
+
+
+def _cosine(unit: list[float], packed: bytes) -> float:
+    vector = array("b", packed)
+    return float(sum(map(mul, unit, vector)) / (math.hypot(*vector) or 1))
+
+
+def closest(
+    reader: Reader, settings: Settings, question: str, passing: bytes | None, also: set[int]
+) -> tuple[dict[int, float], str]:
+    """Likeness from 0 to 1 of the closest events and of `also`; and what the user should know."""
+    try:
+        with closing(Embedder(settings, _QUESTION_SECONDS)) as embedder:
+            (asked,) = embedder.embed([question[:_LONGEST_TEXT]])
+        with vectors.opened(settings) as kept:
+            kept.drop_unless(len(asked))
+            waiting, own = kept.backlog(reader), int.from_bytes(_packed(asked)[0], "little")
+            apart = [
+                (_ones(own ^ int.from_bytes(signs, "little")), -seq)
+                for seq, signs in kept.signs(reader)
+            ]
+            allowed = apart if passing is None else [pair for pair in apart if passing[-pair[1]]]
+            near = {-seq for _, seq in nsmallest(_COMPARED, allowed)}
+            sample = {-seq for _, seq in apart[:: len(apart) // _SAMPLE + 1]}
+            packed = kept.of_events(near | sample | also) if apart else {}
+    except (UrchinError, OSError) as error:
+        return {}, f"Ranked by words only, as the embedder is unavailable: {explain(error)}"
+    length = math.hypot(*asked) or 1
+    unit = [value / length for value in asked]
+    cosines = {seq: _cosine(unit, vector) for seq, vector in packed.items()}
+    # Each model has its own idea of unrelated: about 0.05 for some, 0.75 for others.
+    usual = sorted(cosines[seq] for seq in sample & cosines.keys())
+    floor = min(0.9, usual[len(usual) // 4]) if usual[1:] else 0
+    likeness = {seq: max(0, (cosine - floor) / (1 - floor)) for seq, cosine in cosines.items()}
+    best = nsmallest(_KEPT, near & likeness.keys(), key=lambda seq: -likeness[seq])
+    wanted = also.union(seq for seq in best if likeness[seq] >= _NOTABLE)
+    note = f"{count(waiting, 'event')} not embedded yet could match by words only."
+    return {seq: likeness[seq] for seq in wanted & likeness.keys()}, note * (waiting > BATCH)

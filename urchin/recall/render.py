@@ -1,0 +1,231 @@
+"""Answers as lines of text, worded alike for the CLI and MCP.
+
+Recalled text is printable, and never starts a line, so that it cannot pass for a heading.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from urchin import times
+from urchin.event import command_parts, exit_status, fact, kind_of, when
+from urchin.jsonl import Json
+from urchin.recall import english
+from urchin.text import clip, count, first_line, fit_bytes, printable
+
+if TYPE_CHECKING:
+    from urchin.recall.brief import Brief, Goal
+    from urchin.recall.conversations import Conversation
+    from urchin.recall.fix import Cure
+    from urchin.recall.reading import Page, Turn
+    from urchin.recall.search import Results
+    from urchin.recall.why import Cause, Why
+
+BRIEF_BYTES = 3800  # Leaves room, within 4,000, for a hook's wrapping or a last hint.
+NO_FIX = "No earlier failure is much like this one."
+_LINKS = {
+    "committed": "ran the commit",
+    "edited": "edited before the commit; inferred from timing",
+    "pending": "edited since the last commit",
+    "active": "no edit on record; inferred from timing alone",
+}
+
+
+class Line(NamedTuple):
+    lead: str = ""
+    text: str = ""
+    tone: str = "label"  # Or: title, user, good, bad, verbatim.
+    spans: Sequence[tuple[int, int]] = ()  # Matches in the text.
+
+
+def plain(lines: Iterable[Line], budget: int | None = None) -> str:
+    """To fit `budget` bytes, long lines are shortened first, and then the last ones dropped."""
+    lines = list(lines)
+    text = "\n".join(line.lead + line.text for line in lines)
+    for most in (400, 300, 220, 160, 120, 90):
+        if budget is None or len(text.encode()) <= budget:
+            return text
+        text = "\n".join(line.lead + fit_bytes(line.text, most) for line in lines)
+    return fit_bytes(text, budget or 0)
+
+
+def _short(text: str, width: int) -> str:
+    return printable(clip(text, width))
+
+
+def _field(label: str, text: str, width: int = 240, tone: str = "label") -> Line:
+    return Line(f"  {label}: ", _short(text, width), tone)
+
+
+def _listed(label: str, names: list[str], most: int = 12) -> Iterator[Line]:
+    if names:
+        more = f" and {len(names) - most} more" * (len(names) > most)
+        yield _field(label, ", ".join(names[:most]) + more, 500)
+
+
+def _title(ref: str, moment: int, source: str, *facts: str) -> Line:
+    parts = [times.local_text(moment), _short(source, 40), *(_short(f, 160) for f in facts if f)]
+    return Line(f"{_short(ref, 200)}  ", "  ".join(parts), "title")
+
+
+def _commit(event: Json) -> str:
+    return f"{fact(event, 'sha')[:8]} {first_line(event['content'])}".strip()
+
+
+def _voice(event: Json) -> str:
+    if exit_status(event):
+        return "failed"
+    return _short(fact(event, "role") or kind_of(event), 20)
+
+
+def results(found: Results) -> Iterator[Line]:
+    for number, hit in enumerate(found.hits):
+        event = hit.event
+        if number:
+            yield Line()
+        where = f"event {hit.event_ref}" if "session" in event else fact(event, "sha")[:8]
+        yield _title(hit.ref, when(event), event["source"], event.get("workspace", ""), where)
+        yield Line(f"  {_voice(event)}: ", hit.snippet, spans=hit.spans)
+        if hit.reply:
+            yield Line("  reply: ", hit.reply)
+
+
+def listing(found: list[Conversation]) -> Iterator[Line]:
+    for about in found:
+        size = count(about.prompts, "prompt") if about.prompts else count(about.events, "event")
+        yield _title(about.ref, about.last, about.source, about.workspace, size)
+        yield Line("  ", _short(about.title, 160))
+
+
+def page(opened: Page) -> Iterator[Line]:
+    about = opened.conversation
+    part = f"page {opened.page} of {opened.pages}" if opened.pages > 1 else ""
+    size = count(about.events, "event") if about.session else ""
+    yield _title(about.ref, about.first, about.source, about.workspace, size, part)
+    if opened.resume and len(opened.resume) < 400:
+        yield Line("  resume: ", printable(opened.resume).replace("\n", "\\n"), "verbatim")
+    for commit in opened.commits[:4]:
+        yield _field("related commit (inferred)", _commit(commit), 72)
+    day = times.local_text(about.first, "%Y-%m-%d")
+    for turn in opened.turns:
+        day, before = times.local_text(when(turn.event), "%Y-%m-%d"), day
+        clock = times.local_text(when(turn.event), "%H:%M" if day == before else "%Y-%m-%d %H:%M")
+        yield from _turn(turn, clock, turn.event["id"] == opened.focus and bool(about.session))
+
+
+def _turn(turn: Turn, clock: str, asked_for: bool) -> Iterator[Line]:
+    event, lines = turn.event, turn.text.split("\n")
+    kind, status = kind_of(event), exit_status(event)
+    label = f"failed, exit {status}" if status else "ran" if kind == "command" else _voice(event)
+    lead = f"{'>>> ' * asked_for}[{clock}] {label}{', continued' * turn.continued}:"
+    tone = "bad" if status else "user" if fact(event, "role") == "user" else "verbatim"
+    if kind in ("command", "file"):
+        yield Line(f"{lead} ", lines.pop(0), tone)
+    else:
+        yield from (Line(), Line(lead, "", tone))
+    yield from (Line("  " * bool(line), line, "verbatim") for line in lines)
+
+
+def brief(state: Brief) -> Iterator[Line]:
+    if not any(state[1:]):
+        yield Line("", f"Nothing is recorded for {_short(state.project, 200)}.")
+        return
+    yield Line("Project ", _short(state.project, 200), "title")
+    sections = {
+        "Last conversation": [line for goal in state.goals[:1] for line in _goal(goal, 400)],
+        "Still failing": [line for event in state.failing for line in _failing(event)],
+        "Decisions": [_dated(d.event, f"{clip(d.text, 220)} [{d.ref}]") for d in state.decisions],
+        "Earlier conversations": [line for goal in state.goals[1:] for line in _goal(goal, 160)],
+        "Notes": [_dated(event, clip(event["content"], 160)) for event in state.notes],
+        "Files changed": [Line("  ", _short(", ".join(state.files), 400))] if state.files else [],
+        "Commits": [_dated(event, clip(_commit(event), 90)) for event in state.commits],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            yield from (Line(), Line(f"{heading}:", "", "user"), *lines)
+
+
+def _dated(event: Json, text: str) -> Line:
+    return Line(f"  {times.local_text(when(event), '%Y-%m-%d')} ", printable(text))
+
+
+def _goal(goal: Goal, width: int) -> Iterator[Line]:
+    about = goal.conversation
+    yield _title(about.ref, about.last, about.source)
+    yield _field("goal", about.title, width)
+    if goal.request:
+        yield _field("last asked", goal.request["content"], width)
+    if goal.ending:
+        yield _field("ended", goal.ending["content"], width)
+    elif about.prompts:
+        yield Line("  ended: ", "with no reply")
+
+
+def _failing(event: Json) -> Iterator[Line]:
+    from urchin.recall.errors import telling_lines
+
+    command, error = command_parts(event)
+    yield _dated(event, f"{clip(command, 120)} (exit {exit_status(event)})")._replace(tone="bad")
+    for line in telling_lines(error)[-1:]:
+        yield Line("    ", _short(line, 160))
+
+
+def cures(found: list[Cure]) -> Iterator[Line]:
+    if not found:
+        yield Line("", NO_FIX)
+    for number, cure in enumerate(found):
+        failure = cure.failure
+        if number:
+            yield Line()
+        place = failure.get("workspace", ""), f"event {cure.event_ref}"
+        yield _title(cure.ref, when(failure), failure["source"], *place)
+        if exit_status(failure):
+            yield _field("failed", command_parts(failure)[0], 160, "bad")
+        yield _field("error" if exit_status(failure) else "pasted", cure.line, 200)
+        yield from _listed("edited", cure.files)
+        if left_out := max(0, len(cure.commands) - 6):
+            yield Line("  ran: ", f"{count(left_out, 'earlier command')}, then")
+        for event in cure.commands[left_out:]:
+            remark = " (failed)" if exit_status(event) else ""
+            remark += " (shell; inferred from timing)" if "workspace" not in event else ""
+            yield _field("ran", clip(command_parts(event)[0], 140) + remark)
+        if cure.explanation:
+            yield _field("explained", english.from_reason(cure.explanation["content"], 450), 450)
+        if success := cure.success:
+            passed = f"{times.local_text(when(success))}, {success['source']}"
+            yield _field("passed", f"{clip(success['content'], 120)} ({passed})", tone="good")
+        else:
+            yield Line("  outcome: ", "no later success is on record", "bad")
+        for commit in cure.commits:
+            yield _field("commit", f"{clip(_commit(commit), 120)} (inferred from timing)")
+
+
+def reasons(found: Why) -> Iterator[Line]:
+    yield Line("Why ", _short(found.target, 300), "title")
+    if found.line:
+        yield _field("line", found.line, 160)
+    yield from (Line("  ", note) for note in found.notes)
+    for commit, causes in found.changes:
+        yield Line()
+        if commit:
+            yield _title(f"commit {commit.sha[:8]}", commit.moment, commit.author)
+            yield _field("message", commit.message, 300)
+            yield from _listed("files", commit.files[1:] and commit.files, 8)
+        else:
+            yield Line("Not committed", "", "title")
+        for cause in causes:
+            yield from _cause(cause)
+        if not causes:
+            yield Line("  ", "No recorded conversation led to this.")
+
+
+def _cause(cause: Cause) -> Iterator[Line]:
+    about = cause.conversation
+    title = _title(about.ref, cause.moment, about.source, f"event {cause.event_ref}")
+    details = [Line("  link: ", _LINKS[cause.link]), *_listed("edited", cause.files, 6)]
+    if cause.prompt:
+        details.append(_field("asked", cause.prompt["content"], 300))
+    if cause.reason:
+        details.append(_field("reason", english.from_reason(cause.reason["content"], 400), 400))
+    return (line._replace(lead=f"  {line.lead}") for line in (title, *details))
