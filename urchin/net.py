@@ -43,6 +43,14 @@ class HopelessRequest(RequestError):
     """No answer was usable, and asking again would not help."""
 
 
+class Untrusted(HopelessRequest):
+    """The server's certificate did not verify."""
+
+
+class PlainHttp(InvalidInput):
+    """The URL would send text and tokens across a network in clear."""
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -73,7 +81,7 @@ class Connection:
         if "@" in url.netloc:
             raise InvalidInput("the URL must not hold a user name or password; use a token")
         if url.scheme == "http" and not (allow_http or is_loopback(self.host)):
-            raise InvalidInput(f"{self.origin} is plain HTTP beyond this machine; use https")
+            raise PlainHttp(f"{self.origin} is plain HTTP beyond this machine; use https")
         if not (token.isascii() and token.isprintable()):
             raise InvalidInput("the token must be printable ASCII, as it travels in a header")
         self._headers = {"User-Agent": f"urchin/{__version__}"}
@@ -109,7 +117,7 @@ class Connection:
                 raise RequestError(f"{self.origin}: no answer in {self.timeout:g} s") from None
             except ssl.SSLCertVerificationError as error:
                 problem = f"the certificate is not trusted: {error.verify_message}"
-                raise HopelessRequest(f"{self.origin}: {problem}") from None
+                raise Untrusted(f"{self.origin}: {problem}") from None
             except (OSError, http.client.HTTPException, ValueError) as error:
                 raise RequestError(f"{self.origin}: {clip(explain(error), 200)}") from None
 

@@ -1,0 +1,95 @@
+"""Syncing through a folder or with a hub."""
+
+from __future__ import annotations
+
+from argparse import ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING
+
+from urchin import paths
+from urchin.cli import filters, output
+from urchin.cli.command import App, Command, UsageError, arg
+from urchin.errors import UrchinError
+from urchin.text import count
+
+if TYPE_CHECKING:
+    from urchin.sync.receiving import Tally
+
+_LEFT_OUT = {
+    "erased": "erased here",
+    "ignored": "ignored here",
+    "ephemeral": "from an ephemeral window",
+    "invalid": "not valid",
+}
+
+
+def sync(args: Namespace, app: App) -> int:
+    from urchin.sync import rounds
+    from urchin.sync.receiving import Tally
+
+    if args.dir is None:
+        if not (app.settings.sync_dir or app.settings.cloud_url):
+            raise UrchinError("nothing to sync with; pass --dir, or set sync_dir or cloud_url")
+        return _summarise(rounds.sync(app.fresh(), complain))
+    if not args.dir.strip():  # An unset shell variable must not mean the current folder.
+        raise UsageError("--dir must not be empty")
+    tally = rounds.with_folder(app.fresh(), paths.absolute(args.dir), Tally(complain))
+    return _summarise({"folder": tally})
+
+
+def pull(args: Namespace, app: App) -> int:
+    from urchin.sync import hub
+    from urchin.sync.receiving import Tally
+
+    tally = Tally(complain)
+    tally.attempt(lambda: hub.pull(app.store, tally, args.limit or hub.PAGE))
+    return _summarise({"hub": tally}, sends=False)
+
+
+def complain(problem: str) -> None:
+    output.tell(f"urchin: {problem}")
+
+
+def erasures(tally: Tally) -> str:
+    return f" (with {count(tally.erasures, 'erasure')}, carried out)" if tally.erasures else ""
+
+
+def left_out(tally: Tally) -> str:
+    parts = [f"{n:,} {why}" for status, why in _LEFT_OUT.items() if (n := tally.statuses[status])]
+    return f"; left out {', '.join(parts)}" if parts else ""
+
+
+def _summarise(tallies: dict[str, Tally], sends: bool = True) -> int:
+    for peer, tally in tallies.items():
+        if tally.sent or tally.received or not tally.stopped:
+            sent = f"sent {count(tally.sent, 'event')}, " if sends else ""
+            received = f"received {count(tally.received, 'event')}{erasures(tally)}"
+            print(f"{peer.title()}: {sent}{received}{left_out(tally)}.")
+    return int(any(tally.problems for tally in tallies.values()))
+
+
+def _page_size(text: str) -> int:
+    if not (number := filters.whole_number(text)):
+        raise ArgumentTypeError("a page holds at least 1 event")
+    return number
+
+
+COMMANDS = (
+    Command(
+        "sync",
+        "Exchange events through a folder or with a hub",
+        sync,
+        (arg("--dir", help="only this folder (default: sync_dir and cloud_url)", metavar="PATH"),),
+        ("sync --dir /media/stick/urchin", "sync"),
+    ),
+    Command(
+        "pull",
+        "Fetch all new events from the hub, and send nothing",
+        pull,
+        (
+            arg(
+                "-l", "--limit", help="events a request (default 500)", type=_page_size, metavar="N"
+            ),
+        ),
+        ("pull",),
+    ),
+)

@@ -1,0 +1,190 @@
+"""Folder sync: read the packs that are new, then write what no pack holds.
+
+A pack is deleted only after a new one holds all of it that may be kept, so clones that tidy
+each other's packs lose nothing. Whatever goes missing all the same is written again.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+
+from urchin import files
+from urchin.errors import InvalidInput, UrchinError, explain
+from urchin.event import decode, when
+from urchin.jsonl import Json
+from urchin.store import Reader, Store
+from urchin.store.arrivals import erasure_state, surviving
+from urchin.store.ignore import Ignore
+from urchin.sync import packs
+from urchin.sync.receiving import Tally, key_of, receive_lines
+from urchin.sync.state import Pack, State, folder_of, with_state
+from urchin.sync.transfer import line_of
+
+SEALED = 4 << 20  # A pack that holds this much is never merged again.
+MOST_SMALL = 16
+_PACK_EVENTS = 40_000
+
+
+def sync(store: Store, root: str, tally: Tally) -> None:
+    root = os.path.abspath(root)
+    with_state(store, root, lambda state: _Folder(store, root, state, tally).sync())
+
+
+def to_merge(weights: list[int]) -> int:
+    """How many of a writer's small packs to merge, lightest first.
+
+    A heavier pack joins only when the merge doubles it, so events are rewritten few times.
+    """
+    if len(weights) <= MOST_SMALL:
+        return 0
+    total = 0
+    for taken, weight in enumerate(weights):
+        if total >= SEALED or (taken >= MOST_SMALL // 4 and weight > total):
+            return taken
+        total += weight
+    return len(weights)
+
+
+class _Folder:
+    def __init__(self, store: Store, root: str, state: State, tally: Tally) -> None:
+        self.store, self.root, self.state, self.tally = store, root, state, tally
+        self.writer = packs.writer_name(store.settings)
+        self.rules = ""
+        self.spoiled: list[str] = []  # Packs that were whole once.
+
+    def sync(self) -> None:
+        self._open()
+        self._read()
+        self.rules = self.store.read(_privacy_rules)
+        writers = self._writers()
+        self._publish()
+        self._remove_debris(writers)
+        for pack in self._packs_of(writers):
+            if pack.swept != self.rules:
+                self._rewrite([pack])
+        while True:
+            own = [pack for pack in self._packs_of([self.writer]) if pack.weight < SEALED]
+            own.sort(key=lambda pack: pack.weight)
+            if not (number := to_merge([pack.weight for pack in own])):
+                break
+            self._rewrite(own[:number])
+        self._publish()  # A pack may have proved damaged just now.
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self.root, name)
+
+    def _open(self) -> None:
+        if self.state.packs() and not os.path.isdir(os.path.dirname(self.root)):
+            raise UrchinError(f"{self.root} is gone; mount its drive, or create it to start anew")
+        if os.path.exists(self.root) and not os.path.isdir(self.root):
+            raise UrchinError(f"{self.root} is not a folder")
+        files.make_private_folder(self.root)
+
+    def _writers(self) -> list[str]:
+        """Each name that this journal has written under: hosts get renamed, and homes moved."""
+        folder = os.path.join(folder_of(self.store), "writers")
+        os.close(files.open_private(os.path.join(folder, self.writer), os.O_WRONLY))
+        return files.names_in(folder)
+
+    def _packs_of(self, writers: list[str]) -> list[Pack]:
+        return [p for name, p in self.state.packs().items() if name.partition("/")[0] in writers]
+
+    def _read(self) -> None:
+        listed, known = packs.listing(self.root, self.tally.problem), self.state.packs()
+        for name, stamp in listed.items():
+            pack = known.get(name)
+            if pack and pack.taken and pack.stamp == stamp:
+                continue
+            try:
+                if pack and pack.taken:  # Carriers change times freely.
+                    packs.verified(self.root, name)
+                    self.state.update_pack(pack._replace(stamp=stamp))
+                    continue
+                lines = packs.read(self.root, name)
+            except (InvalidInput, OSError) as error:
+                self._unreadable(name, pack, error)
+            else:
+                keys = list(receive_lines(self.store, lines, self._path(name), self.tally))
+                self.state.add_pack(name, stamp, sum(map(len, lines)), keys, "")
+        for name in known.keys() - listed.keys():
+            self.state.drop_pack(known[name])
+
+    def _unreadable(self, name: str, pack: Pack | None, error: Exception) -> None:
+        if pack:
+            self.state.drop_pack(pack)
+        if isinstance(error, OSError):
+            if not isinstance(error, FileNotFoundError):  # Its writer has just merged it.
+                self.tally.problem(f"{self._path(name)}: {error.strerror}; the next sync retries")
+        elif pack and pack.taken and name.startswith(f"{self.writer}/"):
+            self.spoiled.append(name)
+            self.tally.problem(f"{self._path(name)}: {error}; writing its events again")
+        else:
+            self.tally.problem(f"{self._path(name)}: {explain(error)}; the next sync retries")
+
+    def _publish(self) -> None:
+        for events, _ in self.state.unsent(_PACK_EVENTS):
+            numbers = (packs.number_of(pack.name) for pack in self._packs_of([self.writer]))
+            self._write(max(numbers, default=0) + 1, events)
+            self.tally.sent += len(events)
+        while self.spoiled:
+            files.remove(self._path(self.spoiled.pop()))
+
+    def _write(self, number: int, events: list[Json]) -> None:
+        lines = [line_of(event) for event in events]
+        name = packs.write(self.root, self.writer, number, lines)
+        stamp, keys = packs.stamp_of(self.root, name), [key_of(event) for event in events]
+        self.state.add_pack(name, stamp, sum(map(len, lines)), keys, self.rules)
+
+    def _remove_debris(self, writers: list[str]) -> None:
+        """What killed syncs left. Under an earlier name, a clone may be writing this moment."""
+        for writer in writers:
+            for name in files.names_in(self._path(writer)):
+                if name.startswith(".v1-") and name.endswith(".tmp"):
+                    with suppress(FileNotFoundError):
+                        path = self._path(f"{writer}/{name}")
+                        if writer == self.writer or time.time() - os.stat(path).st_mtime > 3600:
+                            os.unlink(path)
+
+    def _rewrite(self, old: list[Pack]) -> None:
+        """Replace packs by one, without what has been erased or ignored since."""
+        old = sorted(old, key=lambda pack: packs.number_of(pack.name))
+        lines = []
+        for pack in old:
+            try:
+                lines += packs.read(self.root, pack.name)
+            except (InvalidInput, OSError) as error:
+                return self._unreadable(pack.name, pack, error)
+        events = list({key_of(event): event for event in map(_event_on, lines) if event}.values())
+        kept = self.store.read(_keepable, events) if self.rules else events
+        if len(old) == 1 and len(lines) == len(kept) and kept == events:
+            return self.state.update_pack(old[0]._replace(swept=self.rules))
+        if kept:
+            self._write(packs.number_of(old[0].name), kept)
+        for pack in old:
+            files.remove(self._path(pack.name))
+            self.state.drop_pack(pack)
+        return files.sync_folder(self._path(self.writer))  # The stick may be pulled next.
+
+
+def _event_on(line: bytes) -> Json | None:
+    with suppress(InvalidInput):
+        if (event := decode(line)) and when(event) is not None:
+            return event
+    return None
+
+
+def _privacy_rules(reader: Reader) -> str:
+    """Changes when a pack that was fit to leave may no longer be. Empty without any rule."""
+    return f"{erasure_state(reader)} {reader.index.progress().ignore_rules}".strip()
+
+
+def _keepable(reader: Reader, events: list[Json]) -> list[Json]:
+    """Ignoring erases nothing, so an ignored event stays if the journal has no copy of it."""
+    ignore, stored = Ignore(), reader.index.stored([key_of(event) for event in events])
+    return [
+        ignore.without_ignored_files(event) if key_of(event) in stored else event
+        for event in surviving(reader, events)
+        if not (key_of(event) in stored and ignore.hides(event))
+    ]

@@ -1,0 +1,137 @@
+"""Hub sync: push what the hub lacks, then pull what arrived there since last time."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from urchin import net, times
+from urchin.errors import InvalidInput, RequestError, UrchinError
+from urchin.event import MAX_BATCH
+from urchin.sdk import Client, Receipt
+from urchin.store import Store
+from urchin.store.index import id_bytes
+from urchin.sync.receiving import Tally, check_awake, key_of, receive
+from urchin.sync.state import State, with_state
+from urchin.text import clip, count
+
+PAGE = 500  # The most that the Rust Urchin's client asks of its hub.
+_NAMED_PER_PAGE = 20
+
+
+class _Hub(Client):
+    """Relays events that have a past: neither side may fill in or refuse their fields."""
+
+    _HEADERS = {"Urchin-Sync": "1"}
+
+    def _completed(self, event: Mapping[str, Any]) -> Mapping[str, Any]:
+        return event
+
+
+def sync(store: Store, tally: Tally) -> None:
+    def both(hub: _Hub, state: State) -> None:
+        _push(hub, state, tally)
+        if _pull(store, hub, state, tally, PAGE):
+            _push(hub, state, tally)
+
+    _with_hub(store, both)
+
+
+def pull(store: Store, tally: Tally, page: int = PAGE) -> None:
+    _with_hub(store, lambda hub, state: _pull(store, hub, state, tally, page))
+
+
+def _with_hub(store: Store, work: Callable[[_Hub, State], object]) -> None:
+    settings = store.settings
+    url, token = settings.cloud_url.rstrip("/"), settings.cloud_token
+    for name, value in (("cloud_url", url), ("cloud_token", token)):
+        if not value:
+            raise UrchinError(f"{name} is not set, so nothing was sent; see `urchin config set`")
+    try:
+        hub = _Hub(url, token, ca=settings.cloud_ca, allow_http=settings.cloud_allow_http)
+    except net.PlainHttp as error:
+        raise UrchinError(f"cloud_url: {error}, or set cloud_allow_http") from None
+    except InvalidInput as error:
+        raise UrchinError(f"cannot use the hub: {error}") from None
+    try:
+        with hub:
+            # One address may serve many accounts, each with events of its own.
+            with_state(store, f"{url} {token}", lambda state: work(hub, state))
+    except RequestError as error:
+        if error.status == 401:
+            raise UrchinError(f"{error}; cloud_token must be the hub's intake_token") from None
+        if isinstance(error, net.Untrusted):
+            raise UrchinError(f"{error}; cloud_ca can name a private CA's file") from None
+        raise
+
+
+def _push(hub: _Hub, state: State, tally: Tally) -> None:
+    """What the hub did not keep is offered again: next time if it was paused, else in a day."""
+    if (due := state.mark("retry_at")) != "" and not 0 < due - times.now() <= times.DAY:
+        state.note(sent=state.mark("retry"), retry_at="")
+    dropped: Counter[str] = Counter()
+    for events, cursor in state.unsent(MAX_BATCH):
+        receipts: list[Receipt] = []
+        try:
+            for receipt in hub._receipts(events):
+                receipts.append(receipt)
+        finally:
+            state.hold(id_bytes(r.id) for r in receipts if r.ok or r.reason == "erased")
+            tally.sent += sum(receipt.ok for receipt in receipts)
+        if not (refused := [r for r in receipts if not r.ok and r.reason != "erased"]):
+            continue
+        _name_rejected([r for r in refused if r.status == "rejected"], tally)
+        dropped.update(r.reason for r in refused if r.status == "dropped")
+        paused = any(r.status == "dropped" and r.reason != "ignored" for r in refused)
+        if state.mark("retry_at") == "":
+            state.note(retry=cursor, retry_at=times.now() + times.DAY)
+        if paused:
+            state.note(retry_at=0)
+            if _is_paused(hub):
+                break
+    for reason, number in dropped.items():
+        why = f" ({clip(reason, 80)})" if reason else ""
+        tally.problem(f"the hub dropped {count(number, 'event')}{why}; a later sync tries again")
+
+
+def _name_rejected(receipts: list[Receipt], tally: Tally) -> None:
+    for id, _, reason in receipts[:_NAMED_PER_PAGE]:
+        tally.problem(f"the hub rejected event {id}: {clip(reason, 200)}")
+    if others := receipts[_NAMED_PER_PAGE:]:
+        tally.problem(f"the hub rejected {count(len(others), 'more event')}")
+
+
+def _is_paused(hub: _Hub) -> bool:
+    try:
+        return hub.health().get("ephemeral") is True
+    except RequestError:
+        return False
+
+
+def _pull(store: Store, hub: _Hub, state: State, tally: Tally, limit: int) -> bool:
+    """Returns whether the hub turned out to have lost its place, and maybe our events."""
+    more, restarted = True, False
+    asked: set[str] = set()
+    while more:
+        check_awake(store)
+        asked.add(cursor := state.mark("pulled"))
+        try:
+            page = hub.pull(cursor, limit)
+        except RequestError as error:
+            if restarted or not cursor or error.status not in (400, 410, 422):
+                raise
+            state.forget_hub()
+            restarted, asked = True, set()
+            continue
+        if page.restarted and not restarted:
+            state.forget_hub()
+            restarted, asked = True, set()
+        for place, problem in receive(store, list(page.events), tally).items():
+            id = clip(str(page.events[place].get("id", "without an id")), 64)
+            tally.problem(f"skipped the hub's event {id}: {problem}")
+        state.hold(map(key_of, page.events), pulled=page.cursor)
+        more = page.more and (bool(page.events) or page.cursor != cursor)
+        if more and page.cursor in asked:
+            raise UrchinError("the hub's cursor does not advance, so the pull stopped")
+    return restarted

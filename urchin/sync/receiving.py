@@ -1,0 +1,115 @@
+"""Taking in events that another journal recorded, and counting what became of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from urchin import jsonl
+from urchin.errors import InvalidInput, UrchinError, explain
+from urchin.store import FOREIGN, Paused, Reader, Store
+from urchin.store.corrections import correction_in
+from urchin.store.index import id_bytes
+
+_BATCH_EVENTS, _BATCH_BYTES = 4000, 4 << 20
+
+
+class Tally:
+    """Problems are passed on as they occur, so a file of them costs no memory."""
+
+    def __init__(self, complain: Callable[[str], None]) -> None:
+        self.sent = self.erasures = self.problems = 0
+        self.statuses: Counter[str] = Counter()  # Of what came in.
+        self.stopped = False
+        self._complain = complain
+
+    @property
+    def received(self) -> int:
+        return self.statuses["stored"]
+
+    def problem(self, message: str) -> None:
+        self.problems += 1
+        self._complain(message)
+
+    def attempt(self, work: Callable[[], None]) -> None:
+        """What was done before a failure stays done, and is still reported."""
+        try:
+            work()
+        except (UrchinError, OSError) as error:
+            self.stopped = True
+            self.problem(explain(error))
+
+
+def check_awake(store: Store) -> None:
+    if store.ephemeral_since() is not None:
+        raise Paused("ephemeral mode is on, so nothing moves; run `urchin ephemeral end` first")
+
+
+def key_of(event: Any) -> bytes:
+    """The id as the index spells it; empty if there is none."""
+    id = event.get("id") if isinstance(event, dict) else None
+    return id_bytes(id) if isinstance(id, str) else b""
+
+
+def receive(store: Store, events: list[Any], tally: Tally) -> dict[int, InvalidInput]:
+    """Store what is new, and return the errors by position."""
+    keys = [key_of(event) for event in events]
+    known = store.read(_stored, keys)  # Asking first spares their redaction.
+    new = [place for place, key in enumerate(keys) if key not in known]
+    tally.statuses["duplicate"] += len(events) - len(new)
+    outcomes = dict(zip(new, store.record([events[place] for place in new], FOREIGN)))
+    if erasures := sum(o.status == "stored" and _erases(events[p]) for p, o in outcomes.items()):
+        from urchin.vault import refresh
+
+        tally.erasures += erasures
+        for problem in refresh(store, None):
+            tally.problem(problem)
+    # Either a window is open, or it has just closed, or these ids are withheld for good.
+    if paused := [place for place, outcome in outcomes.items() if outcome.status == "ephemeral"]:
+        check_awake(store)
+        outcomes.update(zip(paused, store.record([events[place] for place in paused], FOREIGN)))
+    tally.statuses.update(outcome.status for outcome in outcomes.values())
+    return {place: outcome.error for place, outcome in outcomes.items() if outcome.error}
+
+
+def _stored(reader: Reader, keys: list[bytes]) -> dict[bytes, int]:
+    return reader.index.stored(keys)
+
+
+def _erases(event: Any) -> bool:
+    return bool((correction := correction_in(event)) and correction.is_erasure)
+
+
+def receive_lines(
+    store: Store, lines: Iterable[bytes | InvalidInput], name: str, tally: Tally
+) -> Iterator[bytes]:
+    """Store a file's events in batches, naming bad lines by number. Yields the ids."""
+    for batch in _batches(lines):
+        errors = {number: item for number, item in batch if isinstance(item, InvalidInput)}
+        tally.statuses["invalid"] += len(errors)
+        numbers = [number for number, _ in batch if number not in errors]
+        events = [item for number, item in batch if number not in errors]
+        errors.update({numbers[at]: error for at, error in receive(store, events, tally).items()})
+        for number, error in sorted(errors.items()):
+            tally.problem(f"{name}: line {number}: {error}")
+        yield from map(key_of, events)
+
+
+def _batches(lines: Iterable[bytes | InvalidInput]) -> Iterator[list[tuple[int, Any]]]:
+    batch: list[tuple[int, Any]] = []
+    size = 0
+    for number, line in enumerate(lines, 1):
+        if isinstance(line, InvalidInput):
+            batch.append((number, line))
+        elif not jsonl.is_blank(line):
+            size += len(line)
+            try:
+                batch.append((number, jsonl.load(line.strip(b"\0\r\n"))))
+            except InvalidInput as error:  # The parser calls every line its line 1.
+                batch.append((number, InvalidInput(str(error).replace("line 1 column", "column"))))
+        if len(batch) >= _BATCH_EVENTS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,55 @@
+"""One round of syncing with everything that is configured."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+from urchin.errors import UrchinError, explain
+from urchin.log import log
+from urchin.store import Store
+from urchin.sync.receiving import Tally, check_awake
+
+_last_round: WeakKeyDictionary[Store, float] = WeakKeyDictionary()
+
+
+def sync(store: Store, complain: Callable[[str], None]) -> dict[str, Tally]:
+    """The result for "folder" and "hub". The failure of one does not stop the other."""
+    check_awake(store)
+    tallies = {}
+    if path := store.settings.sync_dir:
+        tallies["folder"] = with_folder(store, path, Tally(complain))
+    if store.settings.cloud_url:
+        from urchin.sync import hub
+
+        tallies["hub"] = tally = Tally(complain)
+        tally.attempt(lambda: hub.sync(store, tally))
+        if path and tally.received and not tallies["folder"].stopped:
+            with_folder(store, path, tallies["folder"])
+    return tallies
+
+
+def with_folder(store: Store, path: str, tally: Tally) -> Tally:
+    from urchin.sync import folder
+
+    tally.attempt(lambda: folder.sync(store, path, tally))
+    return tally
+
+
+def sync_if_due(store: Store) -> None:
+    """For `serve`: a round every `sync_seconds`, with failures logged."""
+    seconds, last = store.settings.sync_seconds, _last_round.get(store)
+    if not seconds or (last is not None and time.monotonic() - last < seconds):
+        return
+    try:
+        if store.ephemeral_since() is None and not sync(store, _warn):
+            _warn("sync_seconds is set, but neither sync_dir nor cloud_url is")
+    except (UrchinError, OSError) as error:
+        _warn(explain(error))
+    finally:
+        _last_round[store] = time.monotonic()
+
+
+def _warn(problem: str) -> None:
+    log("warning", f"sync: {problem}")

@@ -1,0 +1,163 @@
+"""What this journal knows about one folder or hub: which ids it holds, and how far we got.
+
+It only saves time. It holds no text of any event, and may be lost, copied or out of date.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from urchin import files
+from urchin.errors import InvalidInput, UrchinError
+from urchin.event import digest
+from urchin.jsonl import Json
+from urchin.store import Reader, Store, database
+from urchin.store.arrivals import arrivals, tip
+from urchin.sync.receiving import check_awake, key_of
+
+_VERSION = 1
+_SCHEMA = """
+CREATE TABLE marks (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+CREATE TABLE packs (id INTEGER PRIMARY KEY, name TEXT UNIQUE, stamp TEXT, weight INT, taken INT,
+    swept TEXT);
+CREATE TABLE held (id BLOB, pack INT, PRIMARY KEY (id, pack)) WITHOUT ROWID;
+CREATE INDEX by_pack ON held (pack) WHERE pack > 0
+"""
+_LOCK_SECONDS = 120
+
+
+class Pack(NamedTuple):
+    """A file of the folder that was once read or written whole."""
+
+    id: int
+    name: str
+    stamp: str  # Its size and time then.
+    weight: int  # Its uncompressed size.
+    taken: bool  # Whether this journal has been offered its events.
+    swept: str  # The erasures and ignore rules that it is known to obey.
+
+
+def folder_of(store: Store) -> str:
+    return os.path.join(store.settings.state_dir, "sync")
+
+
+def with_state(store: Store, peer: str, work: Callable[[State], object]) -> None:
+    """Run `work` alone, and once more from nothing if the state turns out damaged."""
+    check_awake(store)
+    stem = os.path.join(folder_of(store), digest(peer)[:16])
+    path = database.host_file(*os.path.split(stem))
+    with files.locked(stem + ".lock", _LOCK_SECONDS):
+        for last_try in (False, True):
+            try:
+                with closing(database.connect(path)) as db:
+                    version = db.execute("PRAGMA user_version").fetchone()[0]
+                    if not version:
+                        database.create(db, path, _SCHEMA, _VERSION)
+                    elif version != _VERSION:
+                        raise sqlite3.DatabaseError("made by another version")
+                    work(State(store, db))
+                    return
+            except sqlite3.Error as error:
+                if last_try or not database.is_damage(error):
+                    raise UrchinError(f"{path}: {error}") from error
+                database.discard(path)
+
+
+class State:
+    """Each event before the mark `sent` is held by the peer, or waits behind the mark `retry`."""
+
+    def __init__(self, store: Store, db: sqlite3.Connection) -> None:
+        self._store, self._db = store, db
+        same, rules = store.read(_journal_facts, self.mark("tip"), self.mark("sent"))
+        if not same or rules != self.mark("ignore_rules"):
+            # What was once taken, or turned away, may be wanted again.
+            with database.transaction(self._db):
+                db.execute("DELETE FROM marks")
+                db.execute("UPDATE packs SET taken = 0, swept = ''")
+                self.note(ignore_rules=rules)
+
+    def mark(self, name: str) -> Any:
+        row = self._db.execute("SELECT value FROM marks WHERE name = ?", (name,)).fetchone()
+        return row[0] if row else ""
+
+    def note(self, **marks: object) -> None:
+        self._db.executemany("REPLACE INTO marks VALUES (?, ?)", marks.items())
+
+    def hold(self, keys: Iterable[bytes], **marks: object) -> None:
+        """Remember that the hub has these events."""
+        with database.transaction(self._db):
+            self._hold(keys, 0)
+            self.note(**marks)
+
+    def _hold(self, keys: Iterable[bytes], pack: int) -> None:
+        rows = [(key, pack) for key in sorted(keys)]
+        self._db.executemany("INSERT OR IGNORE INTO held VALUES (?, ?)", rows)
+        self.note(tip=self._store.read(tip))
+
+    def forget_hub(self) -> None:
+        with database.transaction(self._db):
+            self._db.execute("DELETE FROM held")
+            self.note(sent="", pulled="", retry_at="")
+
+    def unsent(self, limit: int) -> Iterator[tuple[list[Json], str]]:
+        """Pages of what the peer lacks, with the cursor before each.
+
+        A page counts as dealt with once the next is asked for.
+        """
+        more = True
+        while more:
+            page = self._store.read(arrivals, cursor := self.mark("sent"), limit)
+            held = self._held([key_of(event) for event in page.events])
+            if events := [event for event in page.events if key_of(event) not in held]:
+                check_awake(self._store)
+                yield events, cursor
+            if page.cursor != cursor:
+                self.note(sent=page.cursor)
+            more = page.more
+
+    def _held(self, keys: list[bytes]) -> set[bytes]:
+        found = set()
+        for start in range(0, len(keys), 500):
+            some = keys[start : start + 500]
+            query = f"SELECT id FROM held WHERE id IN ({','.join('?' * len(some))})"
+            found.update([key for (key,) in self._db.execute(query, some)])
+        return found
+
+    def packs(self) -> dict[str, Pack]:
+        return {row[1]: Pack(*row) for row in self._db.execute("SELECT * FROM packs")}
+
+    def add_pack(self, name: str, stamp: str, weight: int, keys: list[bytes], swept: str) -> None:
+        with database.transaction(self._db):
+            id = self._db.execute("SELECT id FROM packs WHERE name = ?", (name,)).fetchone()
+            row = (id and id[0], name, stamp, weight, swept)
+            added = self._db.execute("REPLACE INTO packs VALUES (?, ?, ?, ?, 1, ?)", row)
+            self._hold(keys, added.lastrowid or 0)
+
+    def update_pack(self, pack: Pack) -> None:
+        self._db.execute("REPLACE INTO packs VALUES (?, ?, ?, ?, ?, ?)", pack)
+
+    def drop_pack(self, pack: Pack) -> None:
+        """Forget a file. If events that we could send went with it, look for them again."""
+        only_there = (
+            "SELECT id FROM held AS own WHERE pack > 0 AND pack = ?1"
+            " AND NOT EXISTS (SELECT 1 FROM held WHERE id = own.id AND pack != ?1)"
+        )
+        with database.transaction(self._db):
+            lost = [key for (key,) in self._db.execute(only_there, (pack.id,))]
+            if lost and self._store.read(lambda reader: reader.index.stored(lost)):
+                self.note(sent="")
+            self._db.execute("DELETE FROM held WHERE pack > 0 AND pack = ?", (pack.id,))
+            self._db.execute("DELETE FROM packs WHERE id = ?", (pack.id,))
+
+
+def _journal_facts(reader: Reader, *cursors: str) -> tuple[bool, str]:
+    """Whether this is the journal that the cursors came from, and its ignore rules."""
+    try:
+        same = not any(arrivals(reader, str(cursor), 0).restarted for cursor in cursors)
+    except InvalidInput:
+        same = False
+    return same, reader.index.progress().ignore_rules

@@ -1,0 +1,77 @@
+"""Export and import: the journal as a plain JSONL file, in constant memory."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import os
+import sys
+import zlib
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import IO, Any
+
+from urchin import files, jsonl
+from urchin.errors import InvalidInput, UrchinError
+from urchin.event import when
+from urchin.jsonl import Json
+from urchin.store import Store
+from urchin.store.arrivals import arrivals
+from urchin.sync.receiving import Tally, check_awake, receive_lines
+
+_PAGE = 2000
+_GZIP_START = b"\x1f"  # No JSON starts so.
+
+
+def line_of(event: Json) -> bytes:
+    try:
+        return jsonl.dump(event) + b"\n"
+    except ValueError:  # Another program wrote a NaN. It must not hold up the rest.
+        return json.dumps(event).encode() + b"\n"
+
+
+def export(store: Store, out: IO[bytes], since: int, until: int) -> int:
+    """Write the events of a time span in order of arrival, and return their number."""
+    cursor, more, written = "", True, 0
+    while more:
+        page = store.read(arrivals, cursor, _PAGE, local_too=True)
+        lines = [line_of(event) for event in page.events if since <= when(event) < until]
+        out.write(b"".join(lines))
+        cursor, more, written = page.cursor, page.more, written + len(lines)
+    return written
+
+
+def export_file(store: Store, path: str, since: int, until: int) -> int:
+    """A file appears whole or not at all. A pipe or a device is written in place."""
+    if os.path.realpath(path) == os.path.realpath(store.settings.journal_path):
+        raise UrchinError(f"{path} is the journal itself; choose another name")
+    with ExitStack() as stack:
+        if os.path.exists(path) and not os.path.isfile(path):
+            out: Any = stack.enter_context(open(path, "wb"))
+        else:
+            out = stack.enter_context(files.replacing(path))
+        if path.lower().endswith(".gz"):
+            out = stack.enter_context(gzip.GzipFile("", "wb", 6, out, mtime=0))
+        return export(store, out, since, until)
+
+
+def import_file(store: Store, path: str, tally: Tally) -> None:
+    """Take every good line of a file, plain or gzipped. `-` is standard input."""
+    check_awake(store)
+    name = "standard input" if path == "-" else path
+    with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+        zipped = file.peek(1).startswith(_GZIP_START)
+        lines = _lines(gzip.GzipFile(fileobj=file) if zipped else file)
+        deque(receive_lines(store, lines, name, tally), maxlen=0)
+
+
+def _lines(file: Any) -> Iterator[bytes | InvalidInput]:
+    try:
+        for line, end in jsonl.read_lines(file, finished=True):
+            if isinstance(line, bytes) and end == len(line) and b"\0" in line[:4].lstrip(b"\0"):
+                yield InvalidInput("not UTF-8 text; save the file as UTF-8")
+                return
+            yield line
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        yield InvalidInput(f"the gzip data is damaged or cut short, so reading stops: {error}")
