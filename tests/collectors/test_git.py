@@ -2,9 +2,11 @@ import os
 import shutil
 import subprocess
 from random import Random
+from unittest import mock
 
 from tests.collectors.support import CollectorCase, mutated
 from tests.support import ROOT, needs, note
+from urchin import gitcmd
 from urchin.collectors import git, git_commits
 from urchin.collectors.contract import Context
 
@@ -246,3 +248,44 @@ class Repositories(GitCase):
         self.write(".gitconfig", f"[safe]\ndirectory = {self.repo}\n", "ab")
         self.assertNotEqual(self.items(), before)
         self.assertEqual(self.added(), ["Base"])
+
+    @needs("sh")
+    def test_git_never_reads_the_callers_input_and_is_not_awaited_for_ever(self):
+        self.commit("Base")
+        script = f'#!/bin/sh\ncat > /dev/null\nexec "{shutil.which("git")}" "$@"\n'
+        self.write("bin/git", script).chmod(0o755)
+        os.environ["PATH"] = f"{self.home / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        process = self.start("collect", "git", env={"PATH": os.environ["PATH"]})
+        self.assertEqual((process.wait(60), self.contents()), (0, ["Base"]))
+        self.write("bin/git", "#!/bin/sh\nexec sleep 60\n")
+        with mock.patch.object(gitcmd, "TIMEOUT_SECONDS", 0.1):
+            self.assertRaisesRegex(gitcmd.GitError, "took more than", self.collect)
+
+
+class Living(GitCase):
+    def test_collecting_between_any_git_commands_stores_each_commit_once(self):
+        for seed in range(3):
+            random, made = Random(seed), ["Base"]
+            self.start_afresh()
+            shutil.rmtree(self.repo)
+            self.init("src/tides")
+            self.commit("Base")
+            for step in range(15):
+                self.commit(f"Step {step}", f"file{step}")
+                made.append(f"Step {step}")
+                for command in random.choice(
+                    (
+                        [("checkout", "-qb", f"topic{step}", "main")],
+                        [("checkout", "-q", "main")],
+                        [("rebase", "-q", "--force-rebase", "main")],
+                        [("commit", "-q", "--amend", "-m", made[-1], "-m", "Why.")],
+                        [("reflog", "expire", "--expire=now", "--all"), ("prune",)],
+                    )
+                ):
+                    if random.random() < 0.5:
+                        self.collect()
+                    self.git(self.repo, *command)
+            self.collect()
+            subjects = [content.partition("\n")[0] for content in self.contents()]
+            self.assertCountEqual(subjects, made, seed)
+            self.assert_settled()

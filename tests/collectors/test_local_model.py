@@ -56,6 +56,7 @@ class DropFile(CollectorCase):
     def test_bad_lines_are_counted_once_and_the_rest_is_kept(self):
         self.write(DROP, 'not json\n{"response": "alone"}\n{"prompt": ["a"]}\n')
         self.collect()
+        self.assertEqual(len(self.problems), 3)
         self.drop("ab", prompt="kept", ts="01/02/2026")
         (event,) = self.collect()
         self.assertEqual((event["content"], event["meta"]["time"]), ("kept", "estimated"))

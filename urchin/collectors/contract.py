@@ -56,6 +56,7 @@ class Mark(NamedTuple):
     again_at: int = 0  # Read the item again at this time (microseconds), even if unchanged.
     resumed: bool = False  # The read's problems add to those of earlier reads, not replace them.
     later: bool = False  # Stop, and read the item again after the others, with the store.
+    sound: bool = False  # Entries were understood, even if none was yielded for being known.
 
 
 class Context(NamedTuple):

@@ -17,7 +17,7 @@ from urchin.event import is_recovered, prompt_mark
 from urchin.store import COLLECTED, Cleaner, Entry
 
 WORTH_WORKERS = 16 << 20
-_BATCH_EVENTS = 4000
+_BATCH_EVENTS = 8000  # The word index pays for each distinct word of a batch, so fewer cost less.
 _BATCH_BYTES = 8 << 20
 _SAVE_SECONDS = 2
 
@@ -64,12 +64,11 @@ class Intake:
                 self._count(piece)
                 events += len(piece.entries)
                 size += sum(len(entry.line) for entry in piece.entries)
-                save = time.monotonic() > self.saved_at + _SAVE_SECONDS
-                if save or events >= _BATCH_EVENTS or size >= _BATCH_BYTES:
+                overdue = time.monotonic() > self.saved_at + _SAVE_SECONDS
+                if overdue or events >= _BATCH_EVENTS or size >= _BATCH_BYTES:
                     self._commit()
-                    events = size = 0
-                if save:
                     self._save()
+                    events = size = 0
                 if self._is_past_deadline(piece):
                     break
         self._commit()
@@ -121,7 +120,7 @@ class Intake:
 
     def _count(self, piece: Piece) -> None:
         job = self.jobs[piece.job]
-        if piece.entries:
+        if piece.entries or piece.sound:
             self.fruitful.add(job.source)
         if piece.state is None:
             return
@@ -131,7 +130,8 @@ class Intake:
         problems = piece.problems or {}
         if job.item.form != RECALL and not piece.error:
             barren = self.checkpoints[job.source].barren
-            barren[:] = barren[0] + read, barren[1] + (sum(problems.values()) if read else 0)
+            grew = unread_bytes(job.item, job.state) > 0
+            barren[:] = barren[0] + read, barren[1] + grew * sum(problems.values())
         if piece.last:
             del self.left[job.number]
         if problems or piece.error:

@@ -35,6 +35,7 @@ class Piece(NamedTuple):
     later: bool = False  # See `Mark.later`.
     error: str = ""
     problems: dict[str, int] | None = None  # Those of this read, on its last piece.
+    sound: bool = False  # See `Mark.sound`.
 
 
 def pieces(job: Job, context: Context, cleaner: Cleaner) -> Iterator[Piece]:
@@ -52,7 +53,7 @@ def pieces(job: Job, context: Context, cleaner: Cleaner) -> Iterator[Piece]:
                     yield Piece(job.number, entries, last=True, later=True)
                     return
                 state = _state_at(found, job.state, counts)
-                yield Piece(job.number, entries, state)
+                yield Piece(job.number, entries, state, sound=found.sound)
                 entries, size = [], 0
                 continue
             if not isinstance(found, Problem):

@@ -41,8 +41,8 @@ class Entry(NamedTuple):
 class Format(NamedTuple):
     tag: str
     # Reads on from the file's position. Unless told that the file is idle, it leaves an
-    # unfinished last entry out.
-    parse: Callable[[IO[bytes], bool], Iterable[Entry | Problem]]
+    # unfinished last entry out. A number is the end of a line that need not be read again.
+    parse: Callable[[IO[bytes], bool], Iterable[Entry | Problem | int]]
     # Revises entries that start at the top of the file, given the marks of all earlier ones.
     revise: Callable[[list[Entry], set[int]], list[Entry]] = lambda entries, _: entries
     is_ignored: Callable[[Entry], bool] = lambda _: True  # Or may be, for all that is known.
@@ -117,11 +117,12 @@ def read(
         )
 
     end = entries[-1].end if entries else offset
+    end = max([end, *(passed for passed in parsed if isinstance(passed, int))])
     crc_at_end = _checksum(file, offset, end, crc)
     if _checksum(file, offset, found.st_size, crc) != before:
         yield Mark(cursor, again_at=times.now())
         return
-    if entries or idle:  # Otherwise the same lines are read again next time.
+    if entries or idle or end > offset:  # Otherwise the same lines are read again next time.
         yield from (problem for problem in parsed if isinstance(problem, Problem))
 
     estimates = _estimates(entries, fresh, cursor, modified, form)
@@ -140,7 +141,8 @@ def read(
     serial += len(fresh) - len(growing)
     saved = {"lineage": name, "serial": serial, "offset": end, "crc": crc_at_end, "at": modified}
     waiting = end < found.st_size and not idle
-    yield Mark(saved, found.st_size, found.st_mtime_ns // 1000 + IDLE if waiting else 0)
+    again_at = found.st_mtime_ns // 1000 + IDLE if waiting else 0
+    yield Mark(saved, found.st_size, again_at, resumed=appended, sound=bool(entries))
 
 
 def _checksum(file: IO[bytes], start: int, end: int, crc: int) -> int:

@@ -66,7 +66,7 @@ def _exchange(line: bytes) -> Exchange:
     return Exchange(fields, when, problems)
 
 
-def _parse(file: IO[bytes], idle: bool) -> Iterator[Entry | Problem]:
+def _parse(file: IO[bytes], idle: bool) -> Iterator[Entry | Problem | int]:
     """Replies are long, so an entry holds only the field's name and a checksum of the line."""
     from urchin.collectors.ledger import Entry, mark_of
 
@@ -74,9 +74,12 @@ def _parse(file: IO[bytes], idle: bool) -> Iterator[Entry | Problem]:
     for line, end in jsonl.read_lines(file, start, finished=idle):
         if not isinstance(line, bytes):
             yield Problem(str(line))
+            yield end
         elif not jsonl.is_blank(line):
             exchange = _exchange(line)
             yield from exchange.problems
+            if not exchange.fields and line.endswith(b"\n"):
+                yield end
             for name in _ROLES:
                 if name in exchange.fields:
                     mark = mark_of(exchange.fields[name]) ^ (name == "response")

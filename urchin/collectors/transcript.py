@@ -91,6 +91,7 @@ class Transcript:
                     "lines": sorted(lines.union(self._kept.values())),
                     "waiting": [_short(key) for key in self.waiting],
                 }
+                saved = {name: value for name, value in saved.items() if value != []}
                 return Mark(saved, offset, again_at, resumed=start > 0)
 
             offset = marked = start
@@ -122,10 +123,11 @@ class Transcript:
             return 0
         if _fingerprint(file, offset) != cursor["check"]:
             return 0
-        for at in cursor["lines"]:
+        for at in cursor.get("lines", ()):
             file.seek(at)
             next(self._lines(file, at), None)
-        self.waiting = {k: v for k, v in self.waiting.items() if _short(k) in cursor["waiting"]}
+        unanswered = cursor.get("waiting", ())
+        self.waiting = {k: v for k, v in self.waiting.items() if _short(k) in unanswered}
         self.copies = False
         file.seek(offset)
         return offset

@@ -65,6 +65,7 @@ def from_parent() -> Any:
     except (EOFError, pickle.UnpicklingError):
         os._exit(1)
     threading.Thread(target=watch, daemon=True).start()
+    gc.set_threshold(50_000)  # Parsed JSON has no cycles.
     return given
 
 
@@ -99,7 +100,6 @@ def pieces(work: list[Job], context: Context) -> Generator[Piece, None, None]:
 
 def child() -> None:
     work, context = from_parent()
-    gc.set_threshold(50_000)  # Parsed JSON has no cycles.
     cleaner = Cleaner(context.settings)
     # The pipe holds little, so a thread waits on it while parsing goes on.
     ready: Queue[bytes] = Queue(_QUEUED_BATCHES)

@@ -1,0 +1,79 @@
+from tests.collectors.support import PassCase
+from tests.collectors.tools import Claude
+from urchin import collectors
+
+DROP = ".local/share/urchin/local-model.jsonl"
+
+
+class Audit(PassCase):
+    def setUp(self):
+        super().setUp()
+        self.tool = Claude(self.home)
+        self.tool.prompt("First")
+        self.path = self.tool.save()
+
+    def survey(self, source="claude"):
+        return next(row for row in collectors.survey(self.store) if row["source"] == source)
+
+    def grow(self, *rows):
+        self.tool.rows += rows
+        self.tool.save()
+        self.collect()
+
+    def test_where_it_looked_and_what_it_did_not_understand(self):
+        self.assertEqual(self.survey()["behind"], self.path.stat().st_size)
+        self.grow({"type": "novel"}, {"type": "user"})
+        self.tool.prompt("Second")
+        self.grow({"type": "novel"})
+        row = self.survey()
+        self.assertIn(str(self.home / ".claude/projects"), row["places"])
+        self.assertEqual((row["files"], row["behind"], row["silent"]), (1, 0, False))
+        self.assertEqual(row["last_event"], self.journal()[-1]["timestamp"])
+        self.assertEqual(row["unknown"], {"novel": 2})
+        self.assertEqual(row["skipped"], {"record of an unexpected shape": 1})
+        self.assertTrue(all(problem["remedy"] for problem in row["problems"]))
+
+    def test_source_that_grows_but_yields_nothing(self):
+        self.collect()
+        for rows in ([{"type": "turn"}] * 3, [{"type": "progress", "data": "x " * (1 << 20)}]):
+            self.grow(*rows)
+            self.assertEqual(self.survey()["problems"][0]["reason"], "grows but yields nothing")
+            self.tool.prompt("Understood")
+            self.grow()
+            self.assertFalse(self.survey()["silent"])
+
+    def test_history_that_is_known_already_is_not_silent(self):
+        self.write(DROP, '{"prompt": "Hi"}\n' + "not json\n" * 3)
+        self.collect()
+        self.drop_checkpoints()
+        self.collect()
+        self.write(DROP, '{"prompt": "More"}\n', "ab")
+        for _ in range(2):
+            row = self.survey("local-model")
+            self.assertEqual(
+                (row["silent"], row["skipped"]), (False, {"a line is not a JSON object": 3})
+            )
+            self.collect()
+
+    def test_missing_counts_only_what_would_be_stored(self):
+        self.write(".bash_history", "ls\npass show bank\n")
+        self.write(".urchinignore", "ignore_process: pass\n")
+        self.tool.prompt("Second")
+        self.tool.save()
+        nothing = dict.fromkeys(collectors.SOURCES, 0)
+        self.assertEqual(collectors.missing(self.store), {**nothing, "claude": 2, "shell": 1})
+        self.assertEqual(self.journal(), [])
+        self.collect()
+        self.urchin("forget", "--id", self.journal()[-1]["id"], "--yes")
+        self.assertEqual(collectors.missing(self.store), nothing)
+
+    def test_undated_commands_stay_out_of_an_ephemeral_window(self):
+        self.write(".bash_history", "before\n")
+        self.urchin("ephemeral", "start")
+        self.write(".bash_history", "during\n", "ab")
+        self.urchin("ephemeral", "end")
+        self.write(".bash_history", "after\n", "ab")
+        for _ in range(2):
+            self.collect("shell")
+            self.assertEqual(self.contents(), ["before", "after"])
+            self.drop_checkpoints()
