@@ -90,6 +90,10 @@ class WithModel(WorkCase):
                 self.model(step)
                 self.assert_offline(reason)
 
+    def test_an_answer_that_only_copies_a_line_is_none(self):
+        self.model("Answer:\n" + self.reflect("harbour").text.splitlines()[-1])
+        self.assert_offline("no words of its own")
+
     def test_a_bad_address_gives_the_offline_answer(self):
         self.store.settings = self.store.settings._replace(reasoner_url="ollama")
         self.assert_offline("must look like")

@@ -12,7 +12,7 @@ import zipapp
 from pathlib import Path
 from unittest import mock
 
-from tests.support import ROOT, HomeCase, needs
+from tests.support import ROOT, HomeCase
 from urchin import config
 from urchin.clients import health, json_settings, launch, service, table, toml_settings, wiring
 
@@ -182,7 +182,7 @@ class Setup(ClientCase):
         backups = [data for name, data in sorted(self.tree().items()) if "backup" in name]
         self.assertEqual([b"/old/urchin" in data for data in backups], [True, False])
 
-    @needs("tomllib")
+    @unittest.skipIf(sys.version_info < (3, 11), "needs tomllib")
     def test_codex_settings_stay_valid_toml(self):
         import tomllib
 

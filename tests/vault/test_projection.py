@@ -202,8 +202,22 @@ class Settings(VaultCase):
             "".join(text for _, text in sorted(self.notes().items())), "(?s)first.*second"
         )
 
+    def test_serve_keeps_today_current(self):
+        self.urchin("remember", "heights are metres")
+        self.start("serve", "--port", "0", env={"URCHIN_VAULT_AUTO": "true"})
+        self.assertIn("heights are metres", "".join(self.wait_for(self.notes).values()))
+
 
 class Forgetting(VaultCase):
+    def test_an_erasure_from_another_device_refreshes_every_block(self):
+        self.decide("pelican")
+        self.project()
+        other, exported = self.environment(self.folder()), self.folder() / "events.jsonl"
+        self.urchin("forget", "--text", "pelican", "--yes", env=other)
+        self.urchin("export", "--output", exported, env=other)
+        self.urchin("import", exported)
+        self.assert_nowhere("pelican", self.home)
+
     def test_forget_refreshes_blocks_and_adds_none(self):
         self.decide("the code is pelican")
         self.decide("pelican again", "2026-05-05T10:00:00Z")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from urchin.event import command_parts, exit_status, fact, kind_of
 from urchin.jsonl import Json
 from urchin.recall import commands
-from urchin.recall.failures import telling_lines
+from urchin.recall.errors import telling_lines
 from urchin.recall.projects import of_event
 
 WORK, SOURCES = "Work", "Sources"  # Headings in a reflection, over what only backs it up.
@@ -78,10 +78,9 @@ def failures(events: Iterable[Json]) -> list[Failure]:
             continue
         tried, project = commands.attempt(event), of_event(event)
         if not status:
-            steps = (commands.attempt({"content": step}) for step in tried.text.split(" && "))
-            for step in {tried, *steps}:
-                waiting = unsettled.get((project, *step.words[:1]), {})
-                for text in [text for text, failed in waiting.items() if step.settles(failed)]:
+            for program in {words[:1] for words in (tried.words, *tried.proves)}:
+                waiting = unsettled.get((project, *program), {})
+                for text in [text for text, failed in waiting.items() if tried.settles(failed)]:
                     found[project, text] = Failure(found[project, text].runs, event)
                     del waiting[text]
         elif not commands.only_looks(tried):
