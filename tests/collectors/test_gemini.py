@@ -3,6 +3,7 @@ import json
 
 from tests.collectors.support import PassCase
 from tests.collectors.tools import WORKSPACE, Claude, Gemini, jsonl
+from urchin.store import Filter, Reader
 
 HASHED = ".gemini/tmp/" + hashlib.sha256(WORKSPACE.encode()).hexdigest()
 
@@ -47,6 +48,14 @@ class Chats(PassCase):
         tool.rows.append({"$set": {"messages": [*said, tool.rows.pop()]}})
         expected = ["user: Before", "exit 0: make", "summary: Tides are mended."]
         self.check([*expected, "assistant: After"], tool)
+
+    def test_last_text_of_a_rewritten_reply_wins(self):
+        first = self.tool.reply("Low")
+        texts = ("Low tide", "Low tide", "Low tide is at six.")
+        self.tool.rows += [{**first, "content": words} for words in texts]
+        self.check([f"assistant: {words}" for words in ("Low", *texts[1:])], self.tool)
+        shown = self.store.read(Reader.events, Filter(), 9)
+        self.assertEqual([event["content"] for event in shown], [texts[-1]])
 
     def test_message_id_is_unique_only_in_its_session(self):
         other = Gemini(self.home, "other")

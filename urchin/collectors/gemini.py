@@ -64,6 +64,7 @@ class Chat(Transcript):
         self.voice = Voice("gemini", workspace=gemini_projects.noted(self.project))
         self.chat = ""
         self.compressed_at = None
+        self.last_reply = "", ""  # Its identity and its text.
 
     def read_document(self, document: Json, item: Item) -> Yield:
         if not self.voice.workspace:
@@ -105,11 +106,23 @@ class Chat(Transcript):
             return ()
         if kind == "user":
             return self._prompt(identity, when, message)
-        words, model = text_of(message.get("content")), text(message.get("model"))
-        events = self.voice.said(identity, when, "assistant", words, model=model)
+        events = self._reply(identity, when, message)
         for tool in mappings(message.get("toolCalls")):
             events += self._tool(tool, identity, when)
         return events
+
+    def _reply(self, identity: str, when: Any, message: Json) -> list[Json]:
+        """The latest reply is written again as it changes, and then its last text wins."""
+        words, model = text_of(message.get("content")).strip(), text(message.get("model"))
+        if not words or (identity, words) == self.last_reply:
+            return []
+        (last, earlier), self.last_reply = self.last_reply, (identity, words)
+        self.keep("reply")
+        if identity != last:
+            return self.voice.said(identity, when, "assistant", words, model=model)
+        stale = [self.voice.id_of("conversation", name) for name in (last, f"{last} {earlier}")]
+        events = self.voice.said(f"{identity} {words}", when, "assistant", words, model=model)
+        return [{**event, "corrects": {"replaces": stale}} for event in events]
 
     def _prompt(self, identity: str, when: Any, message: Json) -> Findings:
         content = message.get("displayContent") or message.get("content")

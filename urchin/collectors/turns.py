@@ -97,9 +97,12 @@ class Voice(NamedTuple):
     workspace: str = ""
     subagent: bool = False
 
-    def _event(self, identity: object, when: Any, kind: str, content: str, meta: Json) -> Json:
+    def id_of(self, kind: str, identity: str) -> str:
+        return derived_id(self.source, kind, identity)
+
+    def _event(self, identity: str, when: Any, kind: str, content: str, meta: Json) -> Json:
         event = {
-            "id": derived_id(self.source, kind, identity),
+            "id": self.id_of(kind, identity),
             "timestamp": when,
             "source": self.source,
             "kind": kind,
