@@ -73,6 +73,7 @@ class Offline(WorkCase):
         self.talk("a", "Port the parser.", "Ported. The Windows path still needs a test. Bye.")
         self.talk("b", "Speed it up.", "It is faster. Shall I add a cache?")
         self.talk("c", "Draw the moon phases.")
+        self.talk("", "continue", source="local-model")
         self.talk("d", "Is it worth splitting?", "Not yet. We decided to keep one file.")
         self.add("command", "# remember to bump the version", source="shell")
         for name in ("a.py", "b.py"):

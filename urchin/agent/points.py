@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urchin import paths, times
 from urchin.agent import outline
 from urchin.agent.outline import Exchange, gist
-from urchin.event import exit_status, fact, facts, kind_of, when
+from urchin.event import exit_status, fact, facts, is_recovered, kind_of, when
 from urchin.jsonl import Json
 from urchin.recall import english, projects
 from urchin.text import clip, count
@@ -21,6 +21,7 @@ _REMINDER = (
 )
 _UNFINISHED = (
     _REMINDER + r"|\b(?:still (?:needs?|fails?|failing|open|missing|broken)|remains? to|untested"
+    r"|not \w+ed yet"
     r"|not yet \w+ed|(?:is|are) not yet|i (?:haven't|have not|couldn't|could not|was unable))\b"
 )
 
@@ -98,8 +99,12 @@ def loose_ends(events: list[Json], talks: list[list[Exchange]]) -> Iterator[Poin
     for talk in sorted(talks, key=lambda talk: -when(talk[-1].prompt)):
         prompt, reply = talk[-1].prompt, talk[-1].outcome
         if reply is None:
-            # A prompt recovered from a recall list has lost its reply, if it had one.
-            if fact(prompt, "role") == "user" and "recovered" not in prompt["meta"]:
+            # Replies are not recorded for recall lists, and need not be outside a session.
+            if (
+                fact(prompt, "role") == "user"
+                and prompt.get("session")
+                and not is_recovered(prompt)
+            ):
                 yield Point([prompt], f"No reply yet to “{excerpt(prompt['content'])}”")
         elif said := _sentence(reply["content"], _UNFINISHED):
             yield Point([reply], f"“{said}”")

@@ -192,7 +192,8 @@ def _talk(talk: list[Exchange], detail: _Detail) -> Iterator[str]:
     if len(talk) > 1 and not later:
         last = next((exchange.outcome for exchange in reversed(talk) if exchange.outcome), None)
         text = said(first.prompt, last, "→ *in the end:*")
-    yield f"- {_clock(first.prompt)} {tool}: {text} {code(first.prompt['id'][:8], 8)}"
+    ref = f" {code(first.prompt['id'][:8], 8)}" if first.prompt.get("session") else ""
+    yield f"- {_clock(first.prompt)} {tool}: {text}{ref}"
     for exchange in later:
         yield f"    - {_clock(exchange.prompt)} {said(exchange.prompt, exchange.outcome)}"
 
