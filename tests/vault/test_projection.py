@@ -45,6 +45,16 @@ class Writing(VaultCase):
         self.decide("and cap it")
         self.assertIn("updated", self.project().stdout)
 
+    def test_each_reference_opens_its_conversation(self):
+        for name in ("0198aaaa-one", "0198aaaa-two"):
+            stamp = "2026-05-04T10:00:00Z"
+            self.store.record_one(note(name, session=name, timestamp=stamp, meta={"role": "user"}))
+        self.project()
+        found = re.findall(r": (\S+) `(.+)`", self.path.read_text("utf-8"))
+        self.assertEqual(len(found), 2)
+        for prompt, ref in found:
+            self.assertIn(prompt, self.urchin("show", ref).stdout)
+
     def test_an_empty_day_gets_no_note(self):
         self.assertIn("Nothing was recorded on 2026-05-04", self.project().stdout)
         self.assertFalse((self.home / "brain").exists())

@@ -29,7 +29,6 @@ class Day:
         stamp = f"2026-05-04T{minute // 60:02}:{minute % 60:02}:00Z"
         place = {"workspace": workspace, "session": session, "meta": meta, "timestamp": stamp}
         self.events.append(note(content, source, kind, **place))
-        self.events[-1]["id"] = f"{len(self.events):08}"
 
     def exchange(self, prompt, *replies, **place):
         self.add("conversation", prompt, role="user", **place)
@@ -37,7 +36,7 @@ class Day:
             self.add("conversation", reply, role="assistant", **place)
 
     def text(self):
-        return "\n".join(render(self.events))
+        return "\n".join(render(self.events, {}))
 
 
 class WorkLog(HomeCase):
@@ -56,7 +55,7 @@ class WorkLog(HomeCase):
         day.add("decision", "Heights are metres.", workspace="/src/wt", repo="/src/tides")
         day.add("command", "sudo apt update", "shell", "", "")
         self.assertEqual(
-            [line for line in render(day.events) if line],
+            [line for line in render(day.events, {"s": "s1"}) if line],
             [
                 "## Work log",
                 "00:00–00:14 · 1 project · 1 conversation · 1 decision · 1 commit · 6 commands",
@@ -65,7 +64,7 @@ class WorkLog(HomeCase):
                 "**Decisions**",
                 "- 00:13 Heights are metres.",
                 "**Conversations**",
-                "- 00:00 *claude*: Fix the tide table. → The table has ebb now. `00000001`",
+                "- 00:00 *claude*: Fix the tide table. → The table has ebb now. `s1`",
                 "**Commits**",
                 "- 00:12 `abcdef0` Add ebb",
                 "**Failures**",

@@ -14,6 +14,7 @@ from urchin.errors import InvalidInput, UrchinError, explain
 from urchin.event import digest
 from urchin.jsonl import Json
 from urchin.log import log
+from urchin.recall.references import of_session
 from urchin.store import Filter, Reader, Store
 from urchin.store.arrivals import erasure_state
 from urchin.vault import block
@@ -126,25 +127,31 @@ def _active_days(reader: Reader, span: Filter) -> set[date]:
     return days
 
 
-def _write_day(store: Store, layout: Layout, day: date, create: bool) -> Iterator[Note]:
+def _read_day(reader: Reader, day: date) -> tuple[list[Json], dict[str, str]]:
     start, end = times.day_span(day)
-    events = store.read(Reader.events, Filter(since=start, until=end))[::-1]
+    events = reader.events(Filter(since=start, until=end))[::-1]
+    sessions = {event["session"] for event in events if event.get("session")}
+    return events, {name: of_session(reader, name) for name in sessions}
+
+
+def _write_day(store: Store, layout: Layout, day: date, create: bool) -> Iterator[Note]:
+    events, refs = store.read(_read_day, day)
     for folder in layout.folders:
         path = layout.note(folder, day)
         own = [event for event in events if layout.folder_for(event) == folder]
         try:
-            if status := _write_note(path, own, create and bool(own)):
+            if status := _write_note(path, own, refs, create and bool(own)):
                 yield Note(path, status, len(own))
         except (block.NoteError, OSError) as error:
             yield Note(path, "failed", len(own), f"{path} was left alone: {explain(error)}")
 
 
-def _write_note(path: str, events: list[Json], create: bool) -> str:
+def _write_note(path: str, events: list[Json], refs: dict[str, str], create: bool) -> str:
     files.remove_leftovers(path)
     old = block.read(path)
     if not create and not block.locate(old or b""):
         return ""
-    new = block.splice(old or b"", render(events))
+    new = block.splice(old or b"", render(events, refs))
     if new == old:
         return "unchanged"
     block.write(path, old, new)

@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from urchin import paths, times
@@ -68,8 +69,8 @@ class _Project:
         return lasting * 10 + len(self.events) if self.path or lasting or self.talks else 0
 
 
-def render(events: list[Json]) -> list[str]:
-    """`events` are oldest first."""
+def render(events: list[Json], refs: dict[str, str]) -> list[str]:
+    """`events` are oldest first. `refs` has what `urchin show` calls each session."""
     if not events:
         return [_NOTHING, ""]
     reflections, places = [], dict[str, list[Json]]()
@@ -82,7 +83,7 @@ def render(events: list[Json]) -> list[str]:
     for detail in _DETAILS:
         lines = ["## Work log", "", _totals(projects, events), ""]
         for project in sorted(projects[: detail.projects], key=lambda project: not project.path):
-            lines += _section(project, detail)
+            lines += _section(project, detail, refs)
         lines += _also(projects[detail.projects :])
         lines += _list("### Reflections", reflections, detail.asides, _reflection, detail, when)
         if len(lines) <= _MOST_LINES and sum(map(len, lines)) <= _MOST_CHARACTERS:
@@ -107,7 +108,7 @@ def _totals(projects: list[_Project], events: list[Json]) -> str:
     return " · ".join([_hours(events), *(count(n, noun) for noun, n in numbers.items() if n)])
 
 
-def _section(project: _Project, detail: _Detail) -> Iterator[str]:
+def _section(project: _Project, detail: _Detail, refs: dict[str, str]) -> Iterator[str]:
     home = os.path.expanduser("~")
     below_home = paths.is_under(project.path, home) and project.path != home
     shown = f"~/{paths.relative(project.path, home)}" if below_home else project.path
@@ -117,7 +118,9 @@ def _section(project: _Project, detail: _Detail) -> Iterator[str]:
     yield " · ".join(filter(None, facts))
     yield ""
     yield from _list("Decisions", project.of("decision"), detail.items * 2, _note, detail, when)
-    yield from _list("Conversations", project.talks, detail.items, _talk, detail, _effort)
+    yield from _list(
+        "Conversations", project.talks, detail.items, partial(_talk, refs), detail, _effort
+    )
     yield from _list("Commits", project.of("commit"), detail.items * 2, _commit, detail, when)
     yield from _list("Notes", project.of("note"), detail.items, _note, detail, when)
     notable = [f for f in project.failures if not f.passed or len(f.runs) > 1]
@@ -177,7 +180,7 @@ def _commit(event: Json, detail: _Detail) -> Iterator[str]:
     yield " ".join(filter(None, ("-", _clock(event), sha, subject)))
 
 
-def _talk(talk: list[Exchange], detail: _Detail) -> Iterator[str]:
+def _talk(refs: dict[str, str], talk: list[Exchange], detail: _Detail) -> Iterator[str]:
     def said(prompt: Json, outcome: Json | None, link: str = "→") -> str:
         aim = prose(gist(prompt["content"]), detail.width)
         if fact(prompt, "role") != "user":  # The day began in the middle of a reply.
@@ -192,8 +195,8 @@ def _talk(talk: list[Exchange], detail: _Detail) -> Iterator[str]:
     if len(talk) > 1 and not later:
         last = next((exchange.outcome for exchange in reversed(talk) if exchange.outcome), None)
         text = said(first.prompt, last, "→ *in the end:*")
-    ref = f" {code(first.prompt['id'][:8], 8)}" if first.prompt.get("session") else ""
-    yield f"- {_clock(first.prompt)} {tool}: {text}{ref}"
+    ref = code(refs.get(first.prompt.get("session", ""), ""), 80)
+    yield f"- {_clock(first.prompt)} {tool}: {text} {ref}".rstrip()
     for exchange in later:
         yield f"    - {_clock(exchange.prompt)} {said(exchange.prompt, exchange.outcome)}"
 
