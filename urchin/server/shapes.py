@@ -2,38 +2,40 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from itertools import accumulate
-
 from urchin import times
 from urchin.event import command_parts, exit_status, fact, facts, kind_of
 from urchin.jsonl import Json
 from urchin.recall import projects
 from urchin.recall.conversations import Conversation
+from urchin.recall.errors import telling_lines
 from urchin.text import printable
 
-PREVIEW = 400
+_PREVIEW = 400
 
 
 def item(event: Json, text: str | None = None) -> Json:
     """An event for display, with `text` in place of its content; by default, the start of it."""
-    kind, error = kind_of(event), ""
-    if text is None:
-        text = event["content"]
-        text = text if len(text) <= PREVIEW else text[:PREVIEW] + "…"
+    kind, error, is_preview = kind_of(event), "", text is None
+    text = event["content"] if text is None else text
     if kind == "command":
         text, error = command_parts({**event, "content": text})
+    if is_preview:
+        text, error = _start(text), _start("".join(telling_lines(error[-4 * _PREVIEW :])[-1:]))
     shown = {
         **{name: event.get(name) for name in ("id", "timestamp", "source", "session", "title")},
         "kind": kind,
-        "text": printable(text),
         "error": printable(error),
         "exit": exit_status(event),
         "project": projects.of_event(event),
         **{name: fact(event, name) for name in ("role", "model", "sha")},
         "files": [projects.edited_path(event)] if kind == "file" else facts(event, "files"),
     }
-    return {name: value for name, value in shown.items() if value not in (None, "", [])}
+    present = {name: value for name, value in shown.items() if value not in (None, "", [])}
+    return {**present, "text": printable(text)}
+
+
+def _start(text: str) -> str:
+    return text if len(text) <= _PREVIEW else text[:_PREVIEW] + "…"
 
 
 def conversation(about: Conversation) -> Json:
@@ -45,14 +47,3 @@ def conversation(about: Conversation) -> Json:
         "events": about.events,
         "prompts": about.prompts,
     }
-
-
-def spans(text: str, needle: str) -> list[tuple[int, int]]:
-    """Where `needle` lies in `text` in any letter case. Folding lengthens letters such as ß."""
-    ends = list(accumulate(len(char.casefold()) for char in text))
-    folded, needle = text.casefold(), needle.casefold()
-    found, end = [], 0
-    while needle and (start := folded.find(needle, end)) >= 0:
-        end = start + len(needle)
-        found.append((bisect_right(ends, start), bisect_left(ends, end) + 1))
-    return found

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from itertools import islice
-
 from urchin import collectors, times
 from urchin.jsonl import Json
 from urchin.privacy import ephemeral as mode
 from urchin.recall import brief as briefs
 from urchin.recall import reading
-from urchin.recall import search as ranking
-from urchin.server import shapes
-from urchin.server import timeline as spans
+from urchin.server import groups, hits, shapes
 from urchin.server.messages import Request, Response, one_of, reply
 from urchin.server.reads import listing
-from urchin.store import Filter, Reader, Store
+from urchin.store import Reader, Store
 from urchin.store import activity as calendar
-from urchin.text import around, one_line, printable
 
 _PAGE_BYTES = 60_000
-_SNIPPET = 240
 _MOST = 1000
 
 
@@ -47,28 +41,14 @@ def activity(request: Request, store: Store) -> Response:
 
 def timeline(request: Request, store: Store) -> Response:
     limit = request.number("limit", 200, _MOST)
-    return listing(*store.glance(spans.timeline, request.where(), limit))
+    return listing(*store.glance(groups.within, request.where(), limit))
 
 
 def search(request: Request, store: Store) -> Response:
     where, limit = request.where(), request.number("limit", 30, _MOST)
     if one_of("mode", request.query.get("mode", "exact"), ("exact", "ranked")) == "exact":
-        return listing(*store.glance(_exact, where, limit, request.query.get("q", "")))
-    found, complete = store.glance(ranking.search, request.text("q"), where, limit, store.settings)
-    hits = [_hit(hit.event, hit.snippet, hit.spans, hit.reply) for hit in found.hits]
-    return listing({"hits": hits, "more": found.more, "notes": found.notes}, complete)
-
-
-def _exact(reader: Reader, where: Filter, limit: int, text: str) -> Json:
-    hits = []
-    for _, event in islice(reader.matches(where, text), limit + 1):
-        snippet = printable(around(event["content"], text, _SNIPPET))
-        hits.append(_hit(event, snippet, shapes.spans(snippet, one_line(text))))
-    return {"hits": hits[:limit], "more": len(hits) > limit, "notes": []}
-
-
-def _hit(event: Json, snippet: str, spans: list[tuple[int, int]], answer: str = "") -> Json:
-    return {**shapes.item(event, ""), "text": snippet, "spans": spans, "reply": printable(answer)}
+        return listing(*store.glance(hits.exact, where, limit, request.query.get("q", "")))
+    return listing(*store.glance(hits.ranked, where, limit, request.text("q"), store.settings))
 
 
 def conversation(request: Request, store: Store) -> Response:

@@ -22,6 +22,7 @@ let latest = 0;
 let overview = null;
 let events = null;
 let typing = 0;
+let switches = 0;
 
 function address() {
   const [, view, query] = /^(?:#\/(\w*))?\??(.*)/.exec(location.hash);
@@ -36,8 +37,8 @@ function signedOut(title = "Sign in with a link") {
 async function build(view, params) {
   if (!hasSession()) throw new SignedOut();
   if (!VIEWS.has(view)) return notice("No such page", h("a", { href: link("timeline") }, "Go to the timeline"));
-  if (!overview || view === "projects") overview = await get("overview");
-  return VIEWS.get(view)(params, overview);
+  const choices = FILTERED.includes(view) && !overview && get("overview").then((answer) => (overview = answer));
+  return (await Promise.all([VIEWS.get(view)(params), choices]))[0];
 }
 
 function frame(view, params) {
@@ -46,7 +47,7 @@ function frame(view, params) {
     tab.setAttribute("aria-current", tab.dataset.view === view && "page");
     if (filtered && FILTERED.includes(tab.dataset.view)) tab.href = link(tab.dataset.view, chosen(params));
   }
-  byId("filters").hidden = !filtered || !overview;
+  byId("filters").hidden = !filtered || !overview?.sources.length;
   if (filtered && overview) showFilters(view, params, overview);
   if (!typing && view !== "read") byId("q").value = view === "search" ? params.q ?? "" : "";
 }
@@ -127,15 +128,15 @@ function complain(error) {
 /** Another process may switch ephemeral mode or add events at any time. */
 async function poll() {
   if (document.hidden) return;
-  const switches = byId("ephemeral").dataset.switches;
+  const known = switches;
   const now = await health().catch(complain);
   if (!now) return;
   complain(null);
-  if (switches === byId("ephemeral").dataset.switches) showEphemeral(now.ephemeral);
+  if (switches === known) showEphemeral(now.ephemeral);
   byId("total").textContent = `${count(now.events, "event")}, kept on this machine`;
   const before = events ?? now.events;
   events = now.events;
-  if (before === events || !overview) return;
+  if (before === events || !hasSession()) return;
   if (!before || events < before) refresh(); // What was erased should not stay on the screen.
   else byId("fresh").hidden = false;
 }
@@ -144,7 +145,7 @@ async function switchEphemeral({ currentTarget: button }) {
   const action = button.getAttribute("aria-checked") === "true" ? "end" : "start";
   button.setAttribute("aria-busy", true);
   await post("ephemeral", { action }).then(({ ephemeral }) => showEphemeral(ephemeral), complain);
-  button.dataset.switches = Math.random(); // A poll that is under way has the old state.
+  switches++; // A poll that is under way has the old state.
   button.removeAttribute("aria-busy");
 }
 
@@ -185,5 +186,4 @@ addEventListener("hashchange", arrive);
 addEventListener("keydown", keydown);
 document.addEventListener("visibilitychange", poll);
 setInterval(poll, POLL_MS);
-poll();
-arrive();
+poll().then(arrive);

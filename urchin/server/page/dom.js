@@ -30,7 +30,7 @@ export const partial = (answer) => answer.partial && h("p.note", "The index is b
 
 /** A command with a button that copies it. */
 export function copyable(command) {
-  const code = h("code", command);
+  const code = h("code", command.match(/\S+\s*/g).map((word) => h("span", word))); // No break inside a flag.
   async function click({ target }) {
     getSelection().selectAllChildren(code);
     // Plain HTTP beyond loopback has no clipboard, and the user may deny it.

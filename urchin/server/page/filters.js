@@ -17,7 +17,11 @@ export const isFiltered = (params) => NAMES.some((name) => params[name]);
 
 /** The filters as the server takes them, with days in the browser's time zone. */
 export function where({ source, project, kind, from, to }) {
-  const edge = (day, later) => day && (midnight(new Date(`${day}T12:00`), later).toJSON() ?? day);
+  function edge(day, later) {
+    const stamp = day && midnight(new Date(`${day}T12:00`), later).toJSON();
+    if (stamp === null) throw new Error(`“${day}” is not a date like 2026-05-04.`);
+    return stamp;
+  }
   return { source, project, kind, since: edge(from, 0), until: edge(to, 1) };
 }
 

@@ -22,11 +22,11 @@ async function brief(path) {
   const { project } = answer;
   const section = (title, list, show) => list.length && h("section", h("h2", title), h("ol.card", list.map(show)));
   const main = [
-    section("Still failing", answer.failing, failure),
     section("Where work stopped", answer.goals, goal),
     section("Notes", answer.notes, statement),
   ];
   const side = [
+    section("Still failing", answer.failing, failure),
     section("Decisions", answer.decisions, statement),
     section("Latest commits", answer.commits, (commit) => h("li.tight", line(commit))),
     section("Edited lately", answer.files, (name) => h("li.tight", h("code", name))),
@@ -41,8 +41,9 @@ async function brief(path) {
       : notice("Nothing to brief on", "No conversation, decision, edit or commit is recorded for this project."));
 }
 
-export async function projects({ path }, overview) {
+export async function projects({ path }) {
   if (path) return brief(path);
+  const overview = await get("overview");
   if (!overview.projects.length) return notice("No projects yet", "A project appears once a tool has worked in its folder.");
   const tile = ({ path, last }) =>
     h("li", h("a.card.tile", { href: link("projects", { path }) }, h("b", nameOf(path)), h("code.muted", path), h("span.muted", ago(last))));

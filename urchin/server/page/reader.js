@@ -19,7 +19,7 @@ function foldable(element, text, open) {
 }
 
 function turn(item, mark, focused) {
-  const text = item.text ?? "";
+  const { text } = item;
   if (item.kind === "command") {
     return h("div.step", outcome(item), h("div",
       foldable(h("code", mark(text)), text, focused),

@@ -18,13 +18,13 @@ function hit(item) {
     h("a", { href },
       item.kind === "command" ? [outcome(item), h("code", text)] : text,
       item.reply && h("span.answer", item.reply)),
-    h("p.meta", badge(item.source), dotted(kindName(item), projectLink(item.project), moment(item.timestamp))));
+    h("p.meta", badge(item.source), dotted(kindName(item), projectLink(item.project), moment(item.timestamp), item.conversation && `in “${item.conversation}”`)));
 }
 
 export async function search(params) {
   const q = params.q?.trim() ? params.q : "";
-  const ranked = Boolean(q) && params.mode !== "exact";
   const limit = Math.min(MOST, parseInt(params.limit) || AT_ONCE);
+  const ranked = Boolean(q) && params.mode !== "exact";
   const answer = await get("search", { ...where(params), q, mode: ranked && "ranked", limit });
   const { hits, more } = answer;
   const other = (changes) => link("search", { ...params, limit: "", ...changes });
@@ -33,7 +33,7 @@ export async function search(params) {
   const order = ranked ? "best first, one for each conversation" : "newest first";
   const none = () => notice(q ? `Nothing found for “${q}”` : "No events",
     q && !ranked && h("a", { href: other({ mode: "" }) }, "Ranked search also finds other forms of these words"),
-    q && ranked && h("a", { href: other({ mode: "exact" }) }, "Exact search also finds parts of words"),
+    ranked && h("a", { href: other({ mode: "exact" }) }, "Exact search also finds punctuation and any part of a word"),
     isFiltered(params) && h("a", { href: link("search", { q, mode: params.mode }) }, "Search without the filters"));
   return h("div",
     h("div.heading",

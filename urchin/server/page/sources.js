@@ -11,7 +11,7 @@ function size(bytes) {
 
 function state(source) {
   if (source.error || source.silent) return h("span.state.bad", "Needs attention");
-  if (!source.files) return h("span.state.muted", "Not found");
+  if (!source.files) return h("span.state.muted", "No history found");
   return source.behind ? h("span.state.warn", `${size(source.behind)} to read`) : h("span.state.good", "Up to date");
 }
 

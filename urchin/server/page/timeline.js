@@ -6,12 +6,13 @@ import { clock, copyable, count, dayKey, dotted, h, isUndated, link, longDate, m
 import { chosen, isFiltered, where } from "./filters.js";
 import { badge, line, projectLink, readLink } from "./items.js";
 
-const NOUNS = { command: "command", file: "edit", commit: "commit", decision: "decision", agent: "reflection" };
+const NOUNS = { file: "edit", commit: "commit", decision: "decision", agent: "reflection" };
 const ROWS_AT_ONCE = 20;
 
 function tally({ kinds, prompts, failed }) {
   const parts = Object.entries(NOUNS).map(([kind, noun]) => kinds[kind] && count(kinds[kind], noun));
-  return [prompts && count(prompts, "prompt"), ...parts, failed && h("span.bad", `${number(failed)} failed`)];
+  const commands = kinds.command && [count(kinds.command, "command"), failed && [", ", h("span.bad", `${number(failed)} failed`)]];
+  return [prompts && count(prompts, "prompt"), commands, ...parts];
 }
 
 function row(group, listed) {

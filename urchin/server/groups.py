@@ -14,7 +14,7 @@ from urchin.store.reader import Row
 _PREVIEWS = 3
 
 
-def timeline(reader: Reader, where: Filter, limit: int) -> Json:
+def within(reader: Reader, where: Filter, limit: int) -> Json:
     groups: dict[object, list[Row]] = {}
     for row in reader.rows(where):
         groups.setdefault(row.session or (row.source, row.kind, row.place), []).append(row)

@@ -1,0 +1,53 @@
+"""Search results for the page, in one shape whether exact or ranked."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from itertools import accumulate, islice
+
+from urchin.config import Settings
+from urchin.jsonl import Json
+from urchin.recall.search import search
+from urchin.server import shapes
+from urchin.store import Filter, Reader
+from urchin.text import around, clip, one_line, printable
+
+_SNIPPET = 240
+
+
+def exact(reader: Reader, where: Filter, limit: int, text: str) -> Json:
+    hits = []
+    for event in reader.events(where, limit + 1, text):
+        snippet = printable(around(event["content"], text, _SNIPPET))
+        hits.append(_hit(reader, event, text=snippet, spans=_spans(snippet, one_line(text))))
+    return {"hits": hits[:limit], "more": len(hits) > limit, "notes": []}
+
+
+def ranked(reader: Reader, where: Filter, limit: int, question: str, settings: Settings) -> Json:
+    found = search(reader, question, where, limit, settings)
+    hits = [
+        _hit(reader, hit.event, text=hit.snippet, spans=hit.spans, reply=hit.reply)
+        for hit in found.hits
+    ]
+    return {"hits": hits, "more": found.more, "notes": found.notes}
+
+
+def _hit(reader: Reader, event: Json, **match: object) -> Json:
+    hit = {**shapes.item(event, ""), **match}
+    if event.get("session"):
+        rows = reader.rows(Filter(session=event["session"]), oldest_first=True)
+        opening = next((row for row in islice(rows, 20) if row.role == "user"), None)
+        if opening and (prompt := reader.event(opening))["id"] != event["id"]:
+            hit["conversation"] = printable(clip(prompt["content"], 120))
+    return hit
+
+
+def _spans(text: str, needle: str) -> list[tuple[int, int]]:
+    """Where `needle` lies in `text` in any letter case. Folding lengthens letters such as ß."""
+    ends = list(accumulate(len(char.casefold()) for char in text))
+    folded, needle = text.casefold(), needle.casefold()
+    found, end = [], 0
+    while needle and (start := folded.find(needle, end)) >= 0:
+        end = start + len(needle)
+        found.append((bisect_right(ends, start), bisect_left(ends, end) + 1))
+    return found
