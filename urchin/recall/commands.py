@@ -22,12 +22,12 @@ _NOT_A_RUN = ("--help", "--version", "--collect-only", "--dry-run", "--no-run", 
 
 class Attempt(NamedTuple):
     text: str
-    aim: tuple[str, ...]  # The program and operands of its last step that does anything.
+    words: tuple[str, ...]  # The program and operands of its last step that does anything.
     proves: tuple[tuple[str, ...], ...]  # The same of each step that passed, if it succeeded.
 
     def settles(self, failed: Attempt) -> bool:
         """Whether this succeeding shows that `failed` is cured: it is the same, or broader."""
-        return self.text == failed.text or any(_covers(step, failed.aim) for step in self.proves)
+        return self.text == failed.text or any(_covers(step, failed.words) for step in self.proves)
 
 
 def _covers(broad: tuple[str, ...], narrow: tuple[str, ...]) -> bool:
@@ -64,7 +64,7 @@ def _looks(step: str) -> bool:
 
 def only_looks(tried: Attempt) -> bool:
     """Such a command changes nothing, and its failing is an answer rather than a fault."""
-    return not tried.aim
+    return not tried.words
 
 
 def asks_urchin(event: Json) -> bool:

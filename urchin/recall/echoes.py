@@ -6,11 +6,12 @@ from urchin import times
 from urchin.event import AGENT_SOURCE
 from urchin.jsonl import Json
 from urchin.recall import commands, english
-from urchin.recall.terms import Term
+from urchin.recall.terms import Term, held_share
 from urchin.store import Filter, Reader, words
 from urchin.store.reader import Row
 
 _JUST_NOW = 10 * times.MINUTE
+_MAYBE_ECHO = 0.3
 
 
 def is_own(row: Row, event: Json, where: Filter) -> bool:
@@ -19,25 +20,30 @@ def is_own(row: Row, event: Json, where: Filter) -> bool:
     return commands.asks_urchin(event)
 
 
-def is_asking(reader: Reader, row: Row, event: Json, question: str, terms: list[Term]) -> bool:
-    """Whether this turn is the asking of the question, in these words or an agent's."""
+def damping(reader: Reader, row: Row, event: Json, question: str, terms: list[Term]) -> float:
+    """0 for the turn that asks the question, in these words or an agent's; 1 for any other."""
     text: str = event["content"]
     if row.role not in ("user", "assistant") or not row.session or len(text) > len(question) + 400:
-        return False
+        return 1
     recent = abs(times.now() - row.ts) < _JUST_NOW
     if row.role == "assistant":
-        return recent and english.announces_search(text)
-    if not english.is_question(text):
-        return False
-    if not recent and words.tokens(question.casefold()) != words.tokens(text.casefold()):
-        return False
-    # An earlier asking leads to its answer, so only one that is still open is an echo.
-    later = reader.rows(Filter(since=row.ts + 1), sessions=[row.session], oldest_first=True)
-    for turn in later:
-        if turn.role == "assistant" and not english.announces_search(reader.event(turn)["content"]):
-            return False
-        if turn.role == "user":
-            return False
-    held = set(words.words(text))
-    shared = sum(term.weight for term in terms if not held.isdisjoint(term.forms))
-    return shared * 3 >= sum(term.weight for term in terms)
+        return not (recent and english.announces_search(text))
+    same = words.tokens(question.casefold()) == words.tokens(text.casefold())
+    if not (same or recent and held_share(terms, text) > 1 / 3):
+        return 1
+    asks = english.is_question(text)
+    # An earlier asking leads to its answer, so it is no echo.
+    if not (asks and same and recent) and _is_closed(reader, row):
+        return 1
+    return 0 if asks else _MAYBE_ECHO if same else 1
+
+
+def _is_closed(reader: Reader, prompt: Row) -> bool:
+    later = reader.rows(Filter(since=prompt.ts + 1), sessions=[prompt.session], oldest_first=True)
+    return any(
+        turn.role == "user"
+        or (
+            turn.role == "assistant" and not english.announces_search(reader.event(turn)["content"])
+        )
+        for turn in later
+    )

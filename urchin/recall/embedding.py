@@ -93,7 +93,8 @@ def _next_batch(reader: Reader, settings: Settings) -> tuple[dict[int, str], dic
         kept.enlist(reader)
         for most in (BATCH, _LOOKED_AT):  # Texts embedded before need only be linked again.
             texts, contents = _contents(reader, kept.waiting(most))
-            if new := [text for text in contents if not kept.has(text)]:
+            new = [text for text in contents if not kept.has(text)]
+            if len(new) >= BATCH:
                 break
     later = set(new[BATCH:])
     ready = {seq: text for seq, text in texts.items() if text not in later}

@@ -41,14 +41,16 @@ _DECIDING = (
     r"|(?:let's|let us|we'll|we will|we're) (?:go|going|stick|sticking) with|from now on"
     r"|(?:let's|we'll|we will) (?:use|keep|switch to))\W"
 )
-_DECIDING_SIGNS = ("deci", "settled", "agreed", "chose", "opted", "let's", "let us", "we'", "we w")
+DECIDING_WORDS = ("decided", "decision", "settled", "agreed", "chose", "opted")
+_DECIDING_SIGNS = (*DECIDING_WORDS, "let's", "let us", "we'", "we will", "now on")
 _REASONING = (
     r"(?i)\b(?:because|cause[sd]?|since|so that|so|the (?:problem|issue|bug|reason|fix)|due to"
     r"|instead|rather than|otherwise|to (?:avoid|prevent|keep)|turns out)\b"
 )
 _ASKING = (
     r"(?i)\W*(?:wh(?:at|en|ere|ich|o|y)|how|did|do (?:you|we)|have (?:i|we)|remind me|recall"
-    r"|(?:can|could) you (?:recall|remember|remind|find|look)|search|look up)\b"
+    r"|(?:can|could) you (?:recall|remember|remind|find|look)|search|look up"
+    r"|(?:use|ask|check) (?:urchin|your memory))\b"
 )
 
 
@@ -92,7 +94,7 @@ def roots(word: str) -> set[str]:
 def decision(text: str) -> str:
     """The first sentence that announces a decision, if any does."""
     lower = text.lower().replace("’", "'")
-    if "from now" in lower or any(sign in lower for sign in _DECIDING_SIGNS):
+    if any(sign in lower for sign in _DECIDING_SIGNS):
         for cue in re.finditer(_DECIDING, lower):
             start = max(lower.rfind(end, 0, cue.start()) + 1 for end in (". ", "? ", "! ", "\n"))
             sentence = re.split(r"(?<=[.?!])\s|\n", text[start : start + 600].strip())[0]

@@ -14,6 +14,7 @@ _VARYING = (
     r"(?<![\w.~@+:/\\-])(?:[\w.~@+:-]*[/\\][\w.~@+:/\\-]*|[\w.-]+\.[a-z]{1,4}(?=[:(]\d))"
     r"|\b(?![A-Z]{1,4}\d{3,5}\b)(?:\d\w*|[a-f]+\d[0-9a-f]{2,})\b"
 )
+_STATUS = r"(?i)\b(?:HTTP(?:/[\d.]+)?|status|code|error)[ :=]+([45]\d\d)\b"
 _SIGNS = (
     r"(?i)error|exception|fail|fatal|panic|denied|refused|cannot|can't|could not|unable|not found"
     r"|no such|undefined|invalid|missing|timed out|fault\b|abort|conflict|rejected|\bERR\b|^E "
@@ -23,7 +24,8 @@ _SCENERY = r"\s*(?:at |File \"|raise |Traceback |During handling|\d+ \|)"
 
 def lasting_words(text: str) -> set[str]:
     """The words that would be the same in another run, on another machine."""
-    plain = re.sub(_VARYING, " ", "\n".join(_lines(text)))
+    text = "\n".join(_lines(text))
+    plain = " ".join([re.sub(_VARYING, " ", text), *re.findall(_STATUS, text)])
     found = words.words(plain.lower())
     return {word for word in found if len(word) > 1 and word not in english.FILLER}
 
@@ -40,9 +42,10 @@ def telling_lines(text: str) -> list[str]:
     return [line for line in plain if re.search(_SIGNS, line)] or plain
 
 
-def quoted_words(text: str) -> set[str]:
-    """The names in quotes, by which errors of one kind differ."""
-    return lasting_words(" ".join(re.findall(r"""(?<!\w)['"`‘]([^'"`’\s]+)['"`’]""", text)))
+def key_words(text: str) -> set[str]:
+    """Quoted names and HTTP statuses, by which errors of one kind differ."""
+    quoted = re.findall(r"""(?<!\w)['"`‘]([^'"`’\s]+)['"`’]""", text)
+    return lasting_words(" ".join(quoted)).union(re.findall(_STATUS, text))
 
 
 def holds_error(text: str) -> bool:

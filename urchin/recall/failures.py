@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import NamedTuple
 
 from urchin.errors import BlankInput, TooLarge
 from urchin.event import command_parts
 from urchin.jsonl import Json
 from urchin.recall import commands, scoring
-from urchin.recall.errors import holds_error, lasting_words, quoted_words, telling_lines
-from urchin.store import Filter, Reader
+from urchin.recall.errors import holds_error, key_words, lasting_words, telling_lines
+from urchin.store import Filter, Reader, words
 from urchin.store.postings import Postings
 from urchin.store.reader import Row
 from urchin.text import well_formed
 
 LONGEST_ERROR = 200_000
 _ALIKE, _RELATED = 0.75, 0.4
-_MOST_WORDS, _MOST_SOUGHT, _MOST_READ = 80, 12, 100
+_MOST_WORDS, _MOST_SOUGHT, _MOST_READ = 80, 12, 60
+_FEW_WORDS = 3
 
 
 class Match(NamedTuple):
@@ -36,31 +38,31 @@ def like(reader: Reader, error: str) -> list[Match]:
     postings = Postings(reader)
     weights = _Weights(postings)
     telling = telling_lines(error)
-    # Only one line's worth of words may be needed, so the first and last lines are kept.
-    wanted = sorted(lasting_words("\n".join(telling[:6] + telling[-6:])), key=len)[-_MOST_WORDS:]
-    quoted = quoted_words("\n".join(telling))
-    own = {word: weights[word] * (2 if word in quoted else 1) for word in wanted}
-    everything = lasting_words(error)
+    gist = "\n".join(telling if len(telling) <= 12 else telling[:6] + telling[-6:])
+    key, everything, verbatim = key_words(gist), lasting_words(error), set(words.words(gist))
+    wanted = sorted(lasting_words(gist), key=lambda word: (len(word), word))[-_MOST_WORDS:]
+    own = {word: weights[word] * (2 if word in key else 1) for word in wanted}
     found = []
     for row in _candidates(postings, {w: own[w] for w in postings.known(wanted)}):
         event = reader.event(row)
         text = command_parts(event)[1] if row.exit else event["content"]
-        if commands.asks_urchin(event) or not (row.exit or holds_error(text)):
+        if commands.asks_urchin(event) or not (text.strip() and (row.exit or holds_error(text))):
             continue
         held = lasting_words(event["content"])
-        likeness = _share(own, held)
-        if likeness < _RELATED or not (lines := telling_lines(text)):
+        if (likeness := _share(own, held)) < _RELATED or not (lines := telling_lines(text)):
             continue
-        if likeness < _ALIKE and row.exit:  # Only an excerpt was stored; the paste may hold it.
-            theirs = {word: weights[word] for word in lasting_words("\n".join(lines))}
-            if len(theirs) > 3 and (not quoted or quoted & held):
+        line = max(lines, key=lambda line: _share(own, lasting_words(line)))
+        if len(own) < _FEW_WORDS:  # A bare "KeyError" is in many errors, and like none of them.
+            likeness = min(likeness, _share(weights.of(line), everything) + 0.2)
+        elif likeness < _ALIKE and row.exit:  # Only an excerpt was stored; the paste may hold it.
+            theirs = weights.of("\n".join(lines))
+            if len(theirs) > _FEW_WORDS and (not key or key & held):
                 likeness = max(likeness, _share(theirs, everything) - 0.15)
         if likeness >= _ALIKE:
-            line = max(lines, key=lambda line: _share(own, lasting_words(line)))
-            found.append(Match(likeness, row, event, line.strip()))
-    return sorted(
-        found, key=lambda m: (round(m.likeness, 1), bool(m.row.exit), m.row), reverse=True
-    )
+            exact = set(words.words(line))  # Equal paths and numbers are not needed, but help.
+            likeness *= 0.8 + 0.2 * len(exact & verbatim) / (len(exact) or 1)
+            found.append(Match(round(likeness, 2), row, event, line.strip()))
+    return sorted(found, key=lambda m: (bool(m.row.exit), m.likeness, m.row), reverse=True)
 
 
 class _Weights(dict[str, float]):
@@ -71,6 +73,9 @@ class _Weights(dict[str, float]):
         self[word] = scoring.rarity(self.postings.frequency([word]), self.postings.size + 100)
         return self[word]
 
+    def of(self, text: str) -> dict[str, float]:
+        return {word: self[word] for word in lasting_words(text)}
+
 
 def _share(weights: dict[str, float], held: set[str]) -> float:
     return sum(weights[word] for word in held & weights.keys()) / (sum(weights.values()) or 1)
@@ -80,8 +85,8 @@ def _candidates(postings: Postings, weights: dict[str, float]) -> list[Row]:
     rarest = sorted(weights, key=weights.__getitem__)[-_MOST_SOUGHT:]
     marked = [(weights[word], postings.marks({word: scoring.FULL})) for word in rarest]
     scores = scoring.coverage(postings, marked)
-    rows: list[Row] = []
-    for where in (Filter(failed=True), Filter(role="user")):
-        best = scoring.best(postings, scoring.within(scores, postings.passing(where)), _MOST_READ)
-        rows += postings.reader.rows(among=best)
-    return rows
+    failed = scoring.within(scores, postings.passing(Filter(failed=True)))
+    runs = scoring.best(postings, failed, _MOST_READ, _RELATED)
+    anything = scoring.best(postings, scores, _MOST_READ * 4, _ALIKE)
+    pasted = postings.reader.rows(Filter(role="user"), among=anything)
+    return [*postings.reader.rows(among=runs), *islice(pasted, _MOST_READ // 4)]

@@ -36,7 +36,7 @@ _PATTERNS = (
     rf"(?:on|last|this|since|from) (?P<weekday>{_DAYS.replace(' ', '|')})\b",
     rf"{_COUNT} {_UNIT}s? (?P<ago>ago)\b",
     rf"(?:last|past) {_COUNT} {_UNIT}s\b",
-    rf"(?P<which>this|last|past) {_UNIT}\b",
+    rf"(?P<which>this|the last|last|past) {_UNIT}\b",
 )
 
 
@@ -68,6 +68,8 @@ def split(question: str, today: date) -> tuple[str, Hint | None]:
                 )
                 since, until = times.day_start(first), times.day_span(last)[1]
             except (ValueError, OverflowError, InvalidInput):  # Such as the 31st of June.
+                continue
+            if first > today:  # As in "from 2048 to 4096".
                 continue
             if re.search(r"(?i)\bsince\b", question[max(0, match.start() - 6) : match.end()]):
                 until = max(until, times.day_span(today)[1])
@@ -105,8 +107,12 @@ def _relative(parts: dict[str, str], today: date) -> tuple[date, date]:
         days = length * (int(count) if count.isdigit() else spelled.get(count, 3 if vague else 1))
         slack = length * 2 if vague else length // 2
         return (back(days + slack), back(days - slack)) if "ago" in parts else (back(days), today)
-    into = {"day": 0, "week": today.weekday(), "month": today.day - 1}
-    elapsed = into.get(unit, today.timetuple().tm_yday - 1)
-    if parts["which"] == "last":  # The calendar's last week, and what is at least half a week ago.
-        return back(elapsed + length + (unit == "month")), back(min(elapsed + 1, length // 2 + 1))
-    return back(elapsed if parts["which"] == "this" else length), today
+    if parts["which"] not in ("this", "last"):
+        return back(length), today
+    last = today if parts["which"] == "this" else _start_of(unit, today) - timedelta(1)
+    return _start_of(unit, last), last
+
+
+def _start_of(unit: str, day: date) -> date:
+    starts = {"week": day - timedelta(day.weekday()), "month": day.replace(day=1), "day": day}
+    return starts.get(unit) or date(day.year, 1, 1)

@@ -11,7 +11,7 @@ from urchin.jsonl import Json
 from urchin.recall import english, scoring
 from urchin.recall.hints import Hint
 from urchin.recall.scoring import FULL
-from urchin.recall.terms import Term
+from urchin.recall.terms import Term, held_share
 from urchin.store import Filter, words
 from urchin.store.postings import Postings
 from urchin.store.reader import Row
@@ -22,8 +22,8 @@ _OWN, _NEAR, _CONTEXT, _PAIRS, _PHRASE = 0.3, 0.45, 0.25, 0.3, 0.3
 _FADING = (0.5, 0.7, 1.0, 0.7, 0.5)
 _REACH = 50  # Events on each side that make the context.
 _USUAL_WORDS, _USUAL_EVENTS = 40, 25
-_LONGEST_READ = 20_000
-_DECISION_BONUS = 30
+_LONGEST_READ = 8000
+_DECISION_BONUS, _DECIDING_BONUS = 16, 9
 _STANDING = {"decision": 1.5, "commit": 1.05, "command": 0.75, "file": 0.7}
 _ROLES = {"subagent": 0.8, "summary": 0.85}
 _DECIDES = 1.2
@@ -33,7 +33,9 @@ def shortlist(
     postings: Postings, terms: list[Term], passing: bytes | None, hint: Hint | None, most: int
 ) -> set[int]:
     decisions = postings.passing(Filter(kind="decision"), _DECISION_BONUS)
-    scores = scoring.coverage(postings, [(term.weight, term.marks) for term in terms], decisions)
+    deciding = postings.marks(dict.fromkeys(english.DECIDING_WORDS, _DECIDING_BONUS))
+    marked = [(term.weight, term.marks) for term in terms]
+    scores = scoring.coverage(postings, marked, decisions, deciding)
     if passing is not None:
         scores = scoring.within(scores, passing)
     best = set(scoring.best(postings, scores, most))
@@ -88,11 +90,11 @@ class Judge:
 
 def standing(row: Row, event: Json, terms: list[Term]) -> float:
     """Decisions count for more than chatter, and chatter for more than the mechanics of work."""
-    if row.kind == "conversation" and (sentence := english.decision(event["content"])):
-        held = set(words.words(sentence))
-        on_topic = sum(term.weight for term in terms if not held.isdisjoint(term.forms))
-        if on_topic * 2 > sum(term.weight for term in terms):
-            return _DECIDES * _ROLES.get(row.role, 1)
+    sentence = (
+        english.decision(event["content"][:_LONGEST_READ]) if row.kind == "conversation" else ""
+    )
+    if sentence and held_share(terms, sentence) > 0.5:
+        return _DECIDES * _ROLES.get(row.role, 1)
     if row.kind == "command" and command_parts(event)[1]:
         return 1
     return _STANDING.get(row.kind) or _ROLES.get(row.role, 1)

@@ -27,7 +27,7 @@ NO_FIX = "No earlier failure is much like this one."
 _LINKS = {
     "committed": "ran the commit",
     "edited": "edited before the commit; inferred from timing",
-    "pending": "edited since the last commit",
+    "pending": "",
     "active": "no edit on record; inferred from timing alone",
 }
 
@@ -213,7 +213,7 @@ def reasons(found: Why) -> Iterator[Line]:
             yield _field("message", commit.message, 300)
             yield from _listed("files", commit.files[1:] and commit.files, 8)
         else:
-            yield Line("Not committed", "", "title")
+            yield Line("Edits that no known commit holds", "", "title")
         for cause in causes:
             yield from _cause(cause)
         if not causes:
@@ -223,7 +223,8 @@ def reasons(found: Why) -> Iterator[Line]:
 def _cause(cause: Cause) -> Iterator[Line]:
     about = cause.conversation
     title = _title(about.ref, cause.moment, about.source, f"event {cause.event_ref}")
-    details = [Line("  link: ", _LINKS[cause.link]), *_listed("edited", cause.files, 6)]
+    details = [Line("  link: ", _LINKS[cause.link])] if _LINKS[cause.link] else []
+    details += _listed("edited", cause.files, 6)
     if cause.prompt:
         details.append(_field("asked", cause.prompt["content"], 300))
     if cause.reason:

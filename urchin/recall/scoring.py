@@ -11,9 +11,10 @@ from urchin.store.words import SEGMENT
 
 FULL = 10  # The strength of a word itself; its looser forms have less.
 _TOP = 200  # Leaves room in a byte for bonuses.
+_PER_SESSION = 3
 _ANY = bytes([0] + [255] * 255)
-# Brevity by the low and the high byte of a length: under 256 words from 15 down, else none.
-_BY_LOW_BYTE = bytes(15 - int(math.sqrt(length) * 0.99) for length in range(256))
+# Brevity by the low and the high byte of a length: under 256 words from 30 down, else none.
+_BY_LOW_BYTE = bytes(30 - int(math.sqrt(length) * 1.9) for length in range(256))
 _BY_HIGH_BYTE = bytes([255] + [0] * 255)
 
 
@@ -26,10 +27,11 @@ def _number(lanes: bytes) -> int:
     return int.from_bytes(lanes, "little")
 
 
-def coverage(
-    postings: Postings, marked: Sequence[tuple[float, bytes]], bonus: bytes = b""
-) -> bytes:
-    """How much of the weight each event holds; a little more if it is short. `bonus` is ≤ 30."""
+def coverage(postings: Postings, marked: Sequence[tuple[float, bytes]], *bonuses: bytes) -> bytes:
+    """How much of the weight each event holds, and a little more if it is short.
+
+    An event's bonuses must not add up to more than 25.
+    """
     whole, total = sum(weight for weight, _ in marked), 0
     for weight, marks in marked:
         unit = (_TOP - len(marked)) * weight / whole / FULL
@@ -39,24 +41,29 @@ def coverage(
     brevity = _number(lengths[low::2].translate(_BY_LOW_BYTE))
     brevity &= _number(lengths[not low :: 2].translate(_BY_HIGH_BYTE))
     matched = _number(total.to_bytes(postings.size, "little").translate(_ANY))
-    return (total + (brevity + _number(bonus) & matched)).to_bytes(postings.size, "little")
+    return (total + (sum(map(_number, bonuses), brevity) & matched)).to_bytes(
+        postings.size, "little"
+    )
 
 
 def within(scores: bytes, passing: bytes) -> bytes:
     return (_number(scores) & _number(passing)).to_bytes(len(scores), "little")
 
 
-def best(postings: Postings, scores: bytes, most: int, per_session: int = 3) -> list[int]:
-    """The events with the highest scores, and among equals those of the newest segments."""
+def best(postings: Postings, scores: bytes, most: int, least: float = 0) -> list[int]:
+    """The events with the highest scores, and among equals those of the newest segments.
+
+    `least` is the share of the weight that an event must roughly hold.
+    """
     found: list[int] = []
     taken: dict[int, int] = {}
     sessions = postings.sessions
-    for score in filter(scores.__contains__, range(255, 0, -1)):
+    for score in filter(scores.__contains__, range(255, int(least * _TOP), -1)):
         for segment in postings.newest_segments:
             start, at = segment * SEGMENT, (segment + 1) * SEGMENT
             while (at := scores.rfind(score, start, at)) >= 0:
                 taken[sessions[at]] = number = taken.get(sessions[at], 0) + 1
-                if number <= per_session or not sessions[at]:
+                if number <= _PER_SESSION or not sessions[at]:
                     found.append(at)
                     if len(found) == most:
                         return found

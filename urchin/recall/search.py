@@ -20,7 +20,7 @@ from urchin.store.reader import EVERYTHING, Row
 from urchin.text import clip, printable, well_formed
 
 LONGEST_QUESTION = 20_000
-_SHORTLIST = 120
+_SHORTLIST = 80
 _HINTED, _MEANING, _FRESH = 2.0, 1.5, 0.03
 _WORTH_SHOWING = 0.15  # Of the best score.
 
@@ -83,11 +83,10 @@ def search(
     judge, now, scored = ranking.Judge(postings, sought, topic), times.now(), []
     for row in reader.rows(where, among=chosen | meanings.keys()):
         event = reader.event(row)
-        if echoes.is_own(row, event, where) or echoes.is_asking(
-            reader, row, event, question, sought
-        ):
+        if echoes.is_own(row, event, where):
             continue
         score = judge.score(row, event) + _MEANING * meanings.get(row.seq, 0)
+        score *= echoes.damping(reader, row, event, question, sought)
         score *= ranking.standing(row, event, sought)
         score *= 1 + _FRESH / (1 + abs(now - row.ts) / (30 * times.DAY))
         scored.append(

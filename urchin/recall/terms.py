@@ -13,6 +13,7 @@ from urchin.store.postings import Postings
 _MISTYPED, _DERIVED, _PART, _DOUBTFUL = 8, 7, 4, 3
 _MOST_WORDS, _MOST_TERMS, _MOST_FORMS, _MOST_MENDED = 60, 16, 40, 4
 _RARE = 2  # The question itself may be in the history by now, typos and all.
+_ENDINGS = ("ing", "ion", "able", "less", "ness", "ment", "ship")
 _LIGHT = 0.5
 
 
@@ -23,12 +24,21 @@ class Term(NamedTuple):
     marks: bytes  # For each event, the strongest form that it holds.
 
 
+def held_share(terms: list[Term], text: str) -> float:
+    """How much of the question's weight a short text holds."""
+    held = set(words.words(text))
+    shared = sum(term.weight for term in terms if not held.isdisjoint(term.forms))
+    return shared / (sum(term.weight for term in terms) or 1)
+
+
 def of_question(postings: Postings, question: str, aside: str = "") -> tuple[list[Term], list[str]]:
     """The terms in the order asked, and the words that nothing in the history resembles.
 
     The words of `aside` count for little.
     """
     asked = [word for word in words.words(question) if word != words.OVERLONG]
+    if len(asked) <= _MOST_WORDS:
+        asked = [part for word in asked for part in _parted(postings, word)]
     telling = [word for word in asked if word not in english.FILLER] or asked
     distinct = list({english.stem(word): word for word in telling}.values())
     if len(distinct) > _MOST_WORDS:
@@ -57,6 +67,18 @@ def of_question(postings: Postings, question: str, aside: str = "") -> tuple[lis
     kept = sorted(weights, key=weights.__getitem__)[-_MOST_TERMS:]
     terms = [Term(w, forms[w], weights[w], postings.marks(forms[w])) for w in weights if w in kept]
     return terms, unknown
+
+
+def _parted(postings: Postings, word: str) -> list[str]:
+    """An unknown "healthcheck" is sought as "health check", unless it is a mere slip."""
+    if len(word) < 7 or not word.isalpha() or postings.starting(word[:-1], len(word) + 3, 1):
+        return [word]
+    halves = [[word[:at], word[at:]] for at in range(3, len(word) - 2)]
+    known = set(postings.known([half for pair in halves for half in pair]))
+    pairs = [pair for pair in halves if known.issuperset(pair) and pair[1] not in _ENDINGS]
+    if not pairs or _near(postings, word, 1):
+        return [word]
+    return max(pairs, key=lambda pair: min(map(len, pair)))
 
 
 def _forms(postings: Postings, word: str) -> dict[str, int]:

@@ -78,6 +78,8 @@ class Postings:
         tests, values = reader.conditions(where, places, sessions)
         if sessions:
             plan = f"INDEXED BY by_session WHERE session > 0 AND session IN {listed(sessions)} AND"
+        elif where.failed:
+            plan = "INDEXED BY by_failure WHERE"
         elif where.kind.lower() not in ("", "conversation", "command"):
             plan = "INDEXED BY by_kind WHERE kind NOT IN ('conversation', 'command') AND"
         elif places:

@@ -1,0 +1,62 @@
+import json
+
+from tests.recall.support import RecallCase, ran, turn
+from tests.support import note
+from urchin.recall.brief import brief
+
+
+class BriefTest(RecallCase):
+    def test_what_clears_a_failure(self):
+        cases = [
+            ("pytest tests/a.py::t -x", "python -m pytest tests", True),
+            ("cd api && CI=1 npm test 2>&1", "npm test && git diff", True),
+            ("pip install x && pytest", "pytest -q", True),
+            ("pytest", "pytest tests/a.py", False),
+            ("pytest", "pytest | tail", False),
+            ("pytest", "pytest || true", False),
+            ("pytest", "pytest; echo done", False),
+            ("pytest", "pytest --version", False),
+            ("npm test", "npm install", False),
+            ("make test", "make", False),
+            ("cat x && make", "cat x", False),
+        ]
+        for number, (failed, passed, cleared) in enumerate(cases):
+            place = f"/src/{number}"
+            self.record(
+                ran(failed, 1, "2026-03-02T09:00:00Z", workspace=place),
+                ran(failed, 2, "2026-03-02T09:01:00Z", workspace=place),
+                ran(passed, 0, "2026-03-02T09:02:00Z", workspace=place),
+            )
+            failing = [e["meta"]["exit"] for e in self.store.read(brief, place).failing]
+            self.assertEqual(failing, [] if cleared else [2], (failed, passed))
+
+    def test_every_section_fits_in_4000_bytes(self):
+        long, place = "潮汐表の説明" * 400, {"workspace": "/src/app"}
+        for n in range(9):
+            self.record(
+                turn(long, f"s{n}", **place),
+                turn(f"{long}?", f"s{n}", timestamp="2026-03-02T09:01:00Z", **place),
+                turn(long, f"s{n}", "assistant", "2026-03-02T09:02:00Z", **place),
+                ran(f"make {n}{long}", 1, "2026-03-02T08:00:00Z", long, f"s{n}"),
+                *(
+                    note(f"{n}{long}", kind=kind, **place)
+                    for kind in ("decision", "commit", "file")
+                ),
+            )
+        hook = json.loads(self.urchin("brief", "--hook", "/src/app").stdout)["hookSpecificOutput"]
+        printed = self.urchin("brief", "/src/app").stdout
+        for text in (printed, hook["additionalContext"], self.call("brief", path="/src/app")):
+            self.assertLessEqual(len(text.encode()), 4000)
+            self.assert_in_order(text, "goal", "Still failing", "Decisions", "Files", "Commits")
+
+    def test_the_hook_never_fails(self):
+        def context(given):
+            answer = json.loads(self.urchin("brief", "--hook", given=given).stdout)
+            return answer["hookSpecificOutput"]["additionalContext"]
+
+        self.record(turn("Plan the launch", "s", workspace="/src/app"))
+        for given in ("", "{", "[1]", '{"cwd": 5}', b"\xff", '{"cwd": "a\\u0000b"}'):
+            self.assertEqual(context(given), "")
+        self.assertIn("Plan the launch", context('\ufeff{"cwd": "/src/app"}\r\n'))
+        self.write(".config/urchin/config.toml", "intake_port = [")
+        self.assertEqual(context('{"cwd": "/src/app"}'), "")
