@@ -24,6 +24,7 @@ from urchin.sync.transfer import line_of
 
 SEALED = 4 << 20  # A pack that holds this much is never merged again.
 MOST_SMALL = 16
+_FEWEST_MERGED = 4
 _PACK_EVENTS = 40_000
 
 
@@ -41,7 +42,7 @@ def to_merge(weights: list[int]) -> int:
         return 0
     total = 0
     for taken, weight in enumerate(weights):
-        if total >= SEALED or (taken >= MOST_SMALL // 4 and weight > total):
+        if total >= SEALED or (taken >= _FEWEST_MERGED and weight > total):
             return taken
         total += weight
     return len(weights)
