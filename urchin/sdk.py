@@ -61,6 +61,7 @@ class Event(dict[str, Any]):
 
     def __init__(
         self,
+        /,
         content: str,
         *,
         kind: str = "conversation",
