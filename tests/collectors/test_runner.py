@@ -184,6 +184,13 @@ class Workers(Sessions):
         with mock.patch.object(claude, "Session", None):
             self.assert_same_events()
 
+    def test_passes_with_a_deadline_take_a_share_each(self):
+        with mock.patch.object(intake, "_BYTES_PER_SECOND", 20):
+            self.collect(seconds=300)
+            self.assertFalse(self.reports["claude"].complete)
+            self.wait_for(lambda: not self.collect(seconds=300))
+        self.assertEqual(by_id(self.journal()), self.expected)
+
     def test_processes_are_denied(self):
         with mock.patch.object(subprocess, "Popen", side_effect=PermissionError) as denied:
             self.assert_same_events()

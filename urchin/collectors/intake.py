@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import time
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Generator
 from contextlib import closing
+from itertools import accumulate
 
 from urchin.collectors import jobs
 from urchin.collectors.checkpoints import Checkpoint, is_due, key_of, unread_bytes
@@ -20,6 +22,7 @@ WORTH_WORKERS = 16 << 20
 _BATCH_EVENTS = 8000  # The word index pays for each distinct word of a batch, so fewer cost less.
 _BATCH_BYTES = 8 << 20
 _SAVE_SECONDS = 2
+_BYTES_PER_SECOND = 16 << 20  # About half of what two idle cores manage.
 
 
 def wanted(entries: list[Entry], dropped: set[int]) -> list[Entry]:
@@ -93,18 +96,24 @@ class Intake:
         ]
         apart = self.context._replace(store=None)
         ended = set()
-        roomy = self.plan.deadline - time.monotonic() > _SAVE_SECONDS
-        if roomy and sum(self.left[job.number] for job in transcripts) > WORTH_WORKERS:
+        seconds = self.plan.deadline - time.monotonic()
+        sums = list(accumulate((self.left[job.number] for job in transcripts), initial=0))
+        share = transcripts
+        if seconds > _SAVE_SECONDS and sums[-1] > WORTH_WORKERS:
             from urchin.collectors import workers
 
-            with closing(workers.pieces(transcripts, apart)) as delivered:
+            # What workers have parsed ahead is lost at the deadline, so they get what will fit.
+            share = transcripts[: bisect_left(sums, seconds * _BYTES_PER_SECOND)]
+            with closing(workers.pieces(share, apart)) as delivered:
                 for piece in delivered:
                     if piece.last:
                         ended.add(piece.job)
                     yield piece
-        for job in transcripts:
+        for job in share:
             if job.number not in ended:
                 yield from jobs.pieces(job, apart, cleaner)
+        if len(share) < len(transcripts):
+            return
         # Oldest first, so that a fork's copies stay with the session that they came from.
         rest = [job for job in reversed(newest_first) if job.number in self.left]
         for job in sorted(rest, key=lambda job: job.item.form == RECALL):
