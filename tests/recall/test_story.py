@@ -123,7 +123,8 @@ class StoryTest(StoryCase):
         text = self.urchin("why", "HEAD", cwd=self.repo).stdout
         self.assert_in_order(text, "link: ran the commit", "NOTES", "asked: Write down how")
         for target in ("tides/store.py:4", "tides/store.py"):
-            self.assertIn("Make concurrent", self.urchin("why", target, cwd=self.repo).stdout)
+            text = self.urchin("why", target, cwd=self.repo).stdout
+            self.assert_in_order(text, "edited: tides/cache.py", "Make concurrent")
 
     def test_why_gives_only_edits_since_the_file_was_last_committed(self):
         self.commit("2026-03-20T09:00:00Z", "Undo", {"tides/cache.py": CACHE})

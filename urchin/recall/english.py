@@ -58,7 +58,6 @@ def irregular(word: str) -> list[str]:
     return _FAMILIES.get(word, [])
 
 
-@lru_cache(maxsize=20_000)
 def _uninflected(word: str) -> str:
     word = _FAMILIES.get(word, [word])[0]
     if len(word) > 3:
@@ -72,6 +71,7 @@ def _uninflected(word: str) -> str:
     return root + "e" if re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]", root) else root
 
 
+@lru_cache(maxsize=5000)
 def stem(word: str) -> str:
     """What the inflections of a word share: cache, caches, cached and caching."""
     base = _uninflected(word)
@@ -81,14 +81,15 @@ def stem(word: str) -> str:
     return base[:-1] if len(base) > 5 and base.endswith("ll") else base
 
 
-def roots(word: str) -> set[str]:
+@lru_cache(maxsize=5000)
+def roots(word: str) -> frozenset[str]:
     """Words derived from each other share one of these: migrate and migration."""
     base = _uninflected(word)
     found = {stem(word)}
     for start in range(4, len(base)):
         if re.match(_DERIVED, base[start:]):
             found.add(re.sub(r"i$", "y", base[:start]))
-    return found
+    return frozenset(found)
 
 
 def decision(text: str) -> str:

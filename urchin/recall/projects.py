@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 
 from urchin import paths, times
+from urchin.errors import InvalidInput
 from urchin.event import fact, facts, when
 from urchin.jsonl import Json
 from urchin.store import Filter, Reader
@@ -15,6 +16,8 @@ _COMMIT_DELAY = times.DAY
 
 def of_folder(reader: Reader, path: str) -> str:
     """The project of a folder that may be gone, or on another machine."""
+    if "\0" in path:
+        raise InvalidInput("path must not hold a NUL character")
     path = paths.absolute(path)
     if os.path.isfile(path):
         path = os.path.dirname(path)

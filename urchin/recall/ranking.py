@@ -22,7 +22,7 @@ _OWN, _NEAR, _CONTEXT, _PAIRS, _PHRASE = 0.3, 0.45, 0.25, 0.3, 0.3
 _FADING = (0.5, 0.7, 1.0, 0.7, 0.5)
 _REACH = 50  # Events on each side that make the context.
 _USUAL_WORDS, _USUAL_EVENTS = 40, 25
-_LONGEST_READ = 8000
+_LONGEST_READ = 4000
 _DECISION_BONUS, _DECIDING_BONUS = 16, 9
 _STANDING = {"decision": 1.5, "commit": 1.05, "command": 0.75, "file": 0.7}
 _ROLES = {"subagent": 0.8, "summary": 0.85}
@@ -62,7 +62,8 @@ class Judge:
     def score(self, row: Row, event: Json) -> float:
         tokens = words.tokens(event["content"][:_LONGEST_READ].casefold())
         numbers = self._numbers
-        found = [(at, numbers[token]) for at, token in enumerate(tokens) if token in numbers]
+        places = compress(range(len(tokens)), map(numbers.__contains__, tokens))
+        found = [(at, numbers[tokens[at]]) for at in places]
         order = [number for _, number in found]
         reach = _REACH if row.session else 0
         around = slice(max(0, row.seq - reach), row.seq + reach + 1)

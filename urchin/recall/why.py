@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from urchin import paths, times
-from urchin.errors import BlankInput, NotFound, TooLarge, UrchinError
+from urchin.errors import BlankInput, InvalidInput, NotFound, UrchinError
 from urchin.event import fact, facts, when
 from urchin.jsonl import Json
 from urchin.recall import conversations, history, projects, references
@@ -52,7 +52,7 @@ def why(reader: Reader, target: str, folder: str = ".") -> Why:
     if not (target := well_formed(target).strip()):
         raise BlankInput("target")
     if len(target) > 4096 or "\0" in target:
-        raise TooLarge("target must be a path or a commit, of at most 4,096 characters")
+        raise InvalidInput("target must be a path or a commit, of at most 4,096 characters")
     folder = paths.absolute(folder)
     name, line = target, None
     located = re.fullmatch(r"(.+?)(?::|#L)(\d{1,9})(?:[-:,]L?\d+)?:?", target)
@@ -84,7 +84,7 @@ def _of_file(reader: Reader, path: str, line: int | None) -> Why:
             commit, old_name = blamed
             return Why(f"{path}:{line}", text, [_change(reader, commit, [old_name])], [])
         commits = []
-    changes = [_change(reader, commit, [name]) for commit in commits]
+    changes = [_change(reader, commit, commit.files or [name]) for commit in commits]
     pending = _causes(reader, _edits(reader, top, {name: since}, times.LATEST), None)
     if pending or not changes:
         if not pending and not os.path.exists(path):
@@ -145,9 +145,13 @@ def _edits(reader: Reader, top: str, since: dict[str, int], until: int) -> list[
         where = Filter(kind="file", since=start, until=until)
         for row, edit in islice(reader.matches(where, paths.name_of(name)), _EDITS * 10):
             path = fact(edit, "path")
-            if row.session and (
-                os.path.realpath(path) == os.path.realpath(os.path.join(top, name))
-                or (projects.of_event(edit) == project and projects.touches(edit, name))
+            if (
+                row.session
+                and "\0" not in path
+                and (
+                    os.path.realpath(path) == os.path.realpath(os.path.join(top, name))
+                    or (projects.of_event(edit) == project and projects.touches(edit, name))
+                )
             ):
                 found.append((row, name))
     return sorted(found, reverse=True)
