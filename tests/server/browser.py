@@ -1,6 +1,7 @@
 """Headless Chromium on the page. Run as a module, this remakes `docs/page.png`."""
 
 import shutil
+import tempfile
 import unittest
 
 from tests.server import story
@@ -22,7 +23,10 @@ class BrowserCase(ServerCase):
         cls.expect = expect
         playwright = sync_playwright().start()
         cls.addClassCleanup(playwright.stop)
-        cls.browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        home = tempfile.mkdtemp(prefix="urchin-")
+        cls.addClassCleanup(shutil.rmtree, home, ignore_errors=True)
+        program, env = shutil.which("chromium"), cls.environment(home)
+        cls.browser = playwright.chromium.launch(executable_path=program, env=env)
         cls.addClassCleanup(cls.browser.close)
 
     def setUp(self):
@@ -43,7 +47,7 @@ class BrowserCase(ServerCase):
         self.addCleanup(context.close)
         page = context.new_page()
         page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.on("console", lambda message: self.errors.append(message.text))
+        page.on("console", lambda said: said.type == "error" and self.errors.append(said.text))
         page.on("request", lambda request: self.requested.append(request.url))
         page.clock.set_fixed_time(story.NOW)
         return page
@@ -68,7 +72,7 @@ if __name__ == "__main__":
     class Screenshot(BrowserCase):
         def test_timeline(self):
             self.tell_story()
-            page = self.open(viewport={"width": 1000, "height": 690})
+            page = self.open(viewport={"width": 1000, "height": 633})
             page.screenshot(path=ROOT / "docs/page.png")
 
     unittest.main()

@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from itertools import product
 from urllib.parse import quote
 
 from tests.server import story
@@ -7,7 +8,9 @@ from tests.server.story import SESSION, TIDES, WEB, at
 from tests.server.support import ServerCase
 from tests.support import ROOT
 from urchin import collectors, times
+from urchin.server.access import Needs
 from urchin.server.browser import FILES
+from urchin.server.routes import ROUTES
 
 
 class ViewTest(ServerCase):
@@ -120,6 +123,20 @@ class ViewTest(ServerCase):
         self.assertEqual([item["text"] for item in items], ["odd"] * 5)
         for path in ("conversation?ref=s", "timeline", "search", f"brief?path={TIDES}"):
             self.assertNotIn("[1]", str(self.get(f"/api/{path}")))
+
+    def test_no_value_of_any_parameter_breaks_a_route(self):
+        self.store.record([at(story.NOW, "word", session="s", role="user")])
+        names = "q ref path page source kind workspace project session hours since until after"
+        values = ["%00", "9" * 400, "0", "/%00/..", "~nobody", "%27%22%5C", "0001-01-01", "%CC%87"]
+        values += ["9999-12-31T23:59:59-23:00", "999999999y", "on+31+February+9999"]
+        routes = [r.path for r in ROUTES if r.method == "GET" and r.needs is not Needs.NOTHING]
+        connection = self.connect()
+        for route, name, value in product(set(routes) - {"/api/sources"}, names.split(), values):
+            path = f"{route}?q=word&ref=s&path=/app&mode=ranked&{name}={value}"
+            connection.sendall(
+                f"GET {path} HTTP/1.1\r\nAuthorization: Bearer {self.token}\r\n\r\n".encode()
+            )
+            self.assertLess(self.answer_on(connection).status, 500, path)
 
     def test_the_ephemeral_switch_takes_only_its_actions(self):
         for action, on in (("start", True), ("status", True), ("end", False)):

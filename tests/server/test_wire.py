@@ -68,6 +68,7 @@ class FramingTest(ServerCase):
             (start + b"Content-Length: 5\r\nContent-Encoding: gzip\r\n\r\n", 415, "Encoding"),
             (CHUNKED[:-2] + b"Content-Length: 5\r\n\r\n", 400, "either"),
             (CHUNKED + b"%x\r\n" % (wire.MAX_BODY + 1), 413, "32 MiB"),
+            (b"POST /api/sign-in HTTP/1.1\r\nContent-Length: 2000000\r\n\r\n", 413, "1 MiB"),
             (CHUNKED + b"xyz\r\n", 400, "chunked"),
         ]:
             with self.subTest(data[:60]):

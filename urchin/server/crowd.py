@@ -13,6 +13,7 @@ REQUEST_SECONDS = 10
 SLOWEST_RATE = 16 << 10  # Bytes a second, after the first REQUEST_SECONDS.
 MOST_CONNECTIONS = 256
 _GRACE_SECONDS = 0.25  # No client is evicted for a shorter silence.
+_LAST_SECONDS = 1  # The same, when the server is stopping.
 _NEVER = float("inf")
 
 
@@ -88,7 +89,7 @@ class Crowd:
         end = time.monotonic() + seconds
         with self._changed:
             while self.clients and (now := time.monotonic()) < end:
-                for client in [c for c in self.clients.values() if now - c.heard > _GRACE_SECONDS]:
+                for client in [c for c in self.clients.values() if now - c.heard > _LAST_SECONDS]:
                     self._evict(client)
                 self._changed.wait(0.05)
 

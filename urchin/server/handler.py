@@ -63,10 +63,12 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = (
             not modern or "close" in request.headers.get("connection", "").lower()
         )
-        return self.server.router.respond(request, lambda: self._read_body(request, modern))
+        return self.server.router.respond(
+            request, lambda most: self._read_body(request, modern, most)
+        )
 
-    def _read_body(self, request: Request, modern: bool) -> bytes:
-        pieces, body = wire.body_pieces(request.headers, self.rfile), bytearray()
+    def _read_body(self, request: Request, modern: bool, most: int) -> bytes:
+        pieces, body = wire.body_pieces(request.headers, self.rfile, most), bytearray()
         if modern and request.headers.get("expect", "").lower() == "100-continue":
             self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         for piece in pieces:

@@ -10,6 +10,7 @@ from urchin.log import log, log_bug
 from urchin.server import browser, intake, reads, views
 from urchin.server.access import Access, Needs
 from urchin.server.messages import Refusal, Request, Response, reply
+from urchin.server.wire import MAX_BODY, MAX_OPEN_BODY
 from urchin.store import Store
 
 
@@ -50,7 +51,7 @@ class Router:
         for route in ROUTES:
             self._routes.setdefault(route.path, {})[route.method] = route
 
-    def respond(self, request: Request, read_body: Callable[[], bytes]) -> Response:
+    def respond(self, request: Request, read_body: Callable[[int], bytes]) -> Response:
         """The body is read only once the request is admitted."""
         try:
             self._access.check_site(request)
@@ -59,7 +60,8 @@ class Router:
         except Refusal as refusal:
             log("debug", f"refused with {refusal.response.status}: {refusal}")
             return refusal.response
-        response = self._run(route, request._replace(body=read_body(), origin=origin))
+        body = read_body(MAX_OPEN_BODY if route.needs is Needs.NOTHING else MAX_BODY)
+        response = self._run(route, request._replace(body=body, origin=origin))
         log("debug", f"{route.method} {route.path} {response.status}")  # Never a client's text.
         return response
 

@@ -14,6 +14,7 @@ from urllib.parse import parse_qsl
 from urchin.server.messages import Refusal, Request
 
 MAX_BODY = 32 << 20
+MAX_OPEN_BODY = 1 << 20  # Where anyone may ask, even of a hub.
 MAX_HEAD = 64 << 10
 PIECE = 64 << 10
 _REQUEST_LINE = re.compile(rb"([A-Z]+) (?:https?://([^/ ]+))?(/[^ ]*) HTTP/1\.([01])\r?\n")
@@ -56,24 +57,24 @@ def has_body(headers: dict[str, str]) -> bool:
     return "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
 
 
-def body_pieces(headers: dict[str, str], stream: BufferedIOBase) -> Iterator[bytes]:
+def body_pieces(headers: dict[str, str], stream: BufferedIOBase, most: int) -> Iterator[bytes]:
     """Check what the headers announce at once; read as the result is iterated."""
     if headers.get("content-encoding", "identity").lower() != "identity":
         raise Refusal(415, "send the body without a Content-Encoding")
     if "transfer-encoding" in headers:
         if headers["transfer-encoding"].lower() != "chunked" or "content-length" in headers:
             raise Refusal(400, "send either Content-Length or Transfer-Encoding: chunked")
-        return _chunks(stream)
+        return _chunks(stream, most)
     length = headers.get("content-length", "0")
     if not re.fullmatch("[0-9]{1,30}", length):
         raise Refusal(400, "Content-Length must be a whole number")
-    _check_size(int(length))
+    _check_size(int(length), most)
     return _exactly(int(length), stream)
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BODY:
-        raise Refusal(413, f"the body is larger than {MAX_BODY >> 20} MiB")
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        raise Refusal(413, f"the body is larger than {most >> 20} MiB")
 
 
 def _exactly(size: int, stream: BufferedIOBase) -> Iterator[bytes]:
@@ -84,13 +85,13 @@ def _exactly(size: int, stream: BufferedIOBase) -> Iterator[bytes]:
         yield piece
 
 
-def _chunks(stream: BufferedIOBase) -> Iterator[bytes]:
+def _chunks(stream: BufferedIOBase, most: int) -> Iterator[bytes]:
     total = 0
     while match := re.fullmatch(rb"([0-9a-fA-F]+)[ \t]*(?:;.*)?\r?\n", stream.readline(256)):
         if not (size := int(match[1], 16)):
             _read_headers(stream)  # Trailers.
             return
-        _check_size(total := total + size)
+        _check_size(total := total + size, most)
         yield from _exactly(size, stream)
         if stream.readline(2) not in _BLANK:
             break

@@ -37,7 +37,7 @@ function signedOut(title = "Sign in with a link") {
 async function build(view, params) {
   if (!hasSession()) throw new SignedOut();
   if (!VIEWS.has(view)) return notice("No such page", h("a", { href: link("timeline") }, "Go to the timeline"));
-  const choices = FILTERED.includes(view) && !overview && get("overview").then((answer) => (overview = answer));
+  const choices = FILTERED.includes(view) && (!overview || shown?.view !== view) && get("overview").then((answer) => (overview = answer));
   return (await Promise.all([VIEWS.get(view)(params), choices]))[0];
 }
 
@@ -66,7 +66,7 @@ function display(node, view, scroll) {
   else if (scroll !== undefined || focused.id !== "more") scrollTo(0, scroll ?? 0);
 }
 
-async function render(refused) {
+async function render({ refused, scroll } = {}) {
   const [ticket, { view, params }, kept] = [++latest, address(), visits.get(history.state)];
   if (shown) shown.scroll = scrollY;
   main.setAttribute("aria-busy", true);
@@ -82,7 +82,8 @@ async function render(refused) {
   if (!isPrivate) forget();
   document.body.classList.toggle("signed-in", isPrivate);
   frame(view, params);
-  display(node, view, kept?.scroll);
+  display(node, view, kept?.scroll ?? scroll);
+  if (!kept) byId("fresh").hidden = true;
   shown = kept ?? { view, node };
   if (kept || node.matches(".notice")) return;
   history.replaceState(history.state ?? Math.random(), "");
@@ -93,12 +94,11 @@ async function render(refused) {
 function forget() {
   visits.clear();
   overview = null;
-  byId("fresh").hidden = true;
 }
 
 function refresh() {
   forget();
-  return render();
+  return render({ scroll: shown?.view === "read" ? scrollY : 0 });
 }
 
 async function arrive() {
@@ -106,7 +106,7 @@ async function arrive() {
   if (code === undefined) return render();
   history.replaceState(null, "", link("timeline"));
   const refused = await signIn(code).catch(() => "This link has been used or has expired");
-  return render(refused);
+  return render({ refused });
 }
 
 function retitle() {

@@ -1,0 +1,79 @@
+"""Time each view of the page: `python -m tests.server.bench_page HOME`. HOME is only read."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from urllib.parse import quote
+
+from playwright.sync_api import sync_playwright
+
+from tests.support import URCHIN
+
+RUNS = 7
+# The time from navigation to the end of the first frame that shows the view.
+PAINTED = """window.painted = new Promise((resolve) => new MutationObserver(() => {
+  if (document.querySelector("main[aria-busy=false]"))
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
+}).observe(document, { subtree: true, attributeFilter: ["aria-busy"] }))"""
+
+
+def views(journal):
+    sessions, projects = Counter(), Counter()
+    with open(journal, "rb") as file:
+        for event in map(json.loads, file):
+            sessions[event.get("session")] += "session" in event
+            projects[event.get("workspace")] += "workspace" in event
+    ((session, size),), ((project, _),) = sessions.most_common(1), projects.most_common(1)
+    return {
+        "Timeline and calendar": "timeline",
+        "The same, for the largest project": f"timeline?project={quote(project)}",
+        "Ranked search, common words": "search?q=why+does+the+test+fail+with+an+error",
+        "Exact search": "search?q=error&mode=exact",
+        f"The largest conversation ({size:,} events)": f"read?ref={quote(session)}",
+        "Projects": "projects",
+        "The largest project's brief": f"projects?path={quote(project)}",
+        "Sources": "sources",
+    }
+
+
+def measure(link, addresses):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.add_init_script(PAINTED)
+
+        def load(url):
+            page.goto("about:blank")
+            page.goto(url)
+            milliseconds = page.evaluate("painted")
+            assert not page.locator(".notice").count(), page.inner_text("main")
+            return milliseconds
+
+        load(link)
+        for name, address in addresses.items():
+            runs = [load(f"{link.partition('#')[0]}#/{address}") for _ in range(RUNS)]
+            print(f"| {name} | {statistics.median(runs):.0f} | {max(runs):.0f} |", flush=True)
+
+
+def main(home):
+    with tempfile.TemporaryDirectory() as data:
+        env = {"PATH": os.environ["PATH"], "HOME": os.path.abspath(home), "XDG_DATA_HOME": data}
+        env["XDG_CONFIG_HOME"] = data
+        subprocess.run([*URCHIN, "collect"], env=env, check=True, stdout=subprocess.DEVNULL)
+        addresses = views(f"{data}/urchin/journal/events.jsonl")
+        command = [*URCHIN, "serve", "--port", "0"]
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                link = next(line.strip() for line in server.stdout if "#code=" in line)
+                print("| View | Median, ms | Slowest, ms |\n| --- | --- | --- |")
+                measure(link, addresses)
+            finally:
+                server.terminate()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
