@@ -1,4 +1,5 @@
 import re
+from urllib.parse import quote
 
 from tests.server import story
 from tests.server.browser import BrowserCase
@@ -97,7 +98,7 @@ class PageTest(BrowserCase):
             ("conversation", role) for role in ("user", "assistant", "subagent", "constructor")
         ]
         turns += [(kind, "") for kind in ("command", "file", "commit", "decision", {"other": text})]
-        content = f"{text}\n# {text}\n- **{text}**\n```{text}\n{text}\n```"
+        content = f"{text}\n# {text}\n- **{text}**\n|{text}|\n|-|\n|{text}|\n```{text}\n{text}\n```"
         self.store.record(
             at(story.NOW, content, HOSTILE, kind, f"/{text}", session, role=role, **meta)
             for kind, role in turns
@@ -118,6 +119,8 @@ class PageTest(BrowserCase):
             page.locator(control).first.click()
             page.wait_for_selector(appears)
             check()
+        self.go(page, f"read?ref={quote(HOSTILE)}")
+        self.expect(page.locator("td").first).to_have_text(text)
         for view in ("projects", "search?q=<img&mode=exact", "search?q=onerror"):
             self.go(page, view)
             check()

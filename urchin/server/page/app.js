@@ -181,6 +181,7 @@ byId("skip").onclick = () => main.focus();
 byId("fresh").onclick = refresh;
 byId("ephemeral").onclick = switchEphemeral;
 byId("sign-out").onclick = () => signOut().catch(complain).then(refresh);
+document.body.classList.toggle("signed-in", hasSession());
 history.scrollRestoration = "manual";
 addEventListener("hashchange", arrive);
 addEventListener("keydown", keydown);

@@ -21,6 +21,15 @@ function inline(text, mark) {
   });
 }
 
+function table(text, mark) {
+  const [head, rule, ...rows] = text.split("\n");
+  // An escaped bar, or no rule under the heading: showing it as typed loses nothing.
+  if (!/^[-|: ]+$/.test(rule ?? "") || text.includes("\\|")) return h("pre", mark(text));
+  const cells = (row) => row.trim().replace(/^\||\|$/g, "").split("|");
+  const tr = (tag) => (row) => h("tr", cells(row).map((cell) => h(tag, inline(cell.trim(), mark))));
+  return h("table", tr("th")(head), rows.map(tr("td")));
+}
+
 /** With `typed`, only code blocks are set apart: a person's `#` or `*` is rarely Markdown. */
 export function prose(text, mark, typed = false) {
   const lines = text.split("\n");
@@ -39,7 +48,7 @@ export function prose(text, mark, typed = false) {
       const paragraph = take(isPlain).replace(/^\n+/, "").trimEnd();
       blocks.push(paragraph && h("p", typed ? mark(paragraph) : inline(paragraph, mark)));
     } else if (isRow(lines[at])) {
-      blocks.push(h("pre", mark(take(isRow))));
+      blocks.push(table(take(isRow), mark));
     } else if ((match = FENCE.exec(lines[at++]))) {
       const code = take((line) => !line.trimStart().startsWith(match[1]));
       blocks.push(h("pre", { "data-language": match[2].trim() || null }, mark(code)));

@@ -34,7 +34,7 @@ function turn(item, mark, focused) {
   }
   return h(item.role === "user" ? "article.prompt" : "article.reply",
     h("p.label", label),
-    foldable(body, text, focused),
+    item.role === "assistant" ? body : foldable(body, text, focused),
     item.files && h("ul.files", item.files.map((name) => h("li", h("code", name)))));
 }
 
