@@ -21,15 +21,32 @@ URCHIN = [sys.executable, str(ROOT / "urchin.py")]
 SHARED = ROOT.parent / "shared"
 
 
+def _importable(name):
+    try:
+        return importlib.util.find_spec(name) is not None
+    except ImportError:
+        return False
+
+
 def needs(*names):
     """Skip without these development modules or programs, unless CI demands them."""
-    missing = [n for n in names if not (shutil.which(n) or importlib.util.find_spec(n))]
+    missing = [name for name in names if not (shutil.which(name) or _importable(name))]
     demanded = os.environ.get("URCHIN_TEST_ALL")
     return unittest.skipIf(missing and not demanded, f"needs {', '.join(missing)}")
 
 
 def note(content, source="cli", kind="conversation", **fields):
     return new_event(source, kind, content, **fields)
+
+
+def mutated(data, rng):
+    """The bytes with a few pieces dropped, doubled or replaced by troublesome ones."""
+    odd = [b"", b"\0", b"\xff", b'"', b"\\", b"\n", b"[", b"{", b"null", b"1e999", b"\\ud800", b"-"]
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randrange(len(data) + 1)
+        end = start + rng.choice([0, 1, 1, 4, 12])
+        data = data[:start] + rng.choice([*odd, data[start:end] * 2]) + data[end:]
+    return data
 
 
 class HomeCase(unittest.TestCase):
@@ -92,7 +109,7 @@ class HomeCase(unittest.TestCase):
             timeout=120,
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-        self.assertNotIn("Traceback", done.stderr)
+        self.assertFalse("Traceback" in done.stderr, done.stderr[-1500:])
         if status is not None:
             self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done

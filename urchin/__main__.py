@@ -1,5 +1,6 @@
 """The entry point of `python -m urchin`, the launcher and the zipapp."""
 
+import gc
 import sys
 
 OLDEST_PYTHON = (3, 9)
@@ -10,9 +11,13 @@ def launch() -> int:
         found = "{}.{}".format(*sys.version_info)
         sys.stderr.write(f"Urchin needs Python 3.9 or newer, not {found}; try python3.11.\n")
         return 1
+    # Urchin makes few cycles, and looking for them at each start and exit costs a tenth of a run.
+    gc.set_threshold(50000)
     from urchin.cli import main
 
-    return main()
+    status = main()
+    gc.freeze()
+    return status
 
 
 if __name__ == "__main__":

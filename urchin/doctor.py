@@ -14,6 +14,7 @@ from urchin import __version__, clients, collectors, config, times
 from urchin.collectors import checkpoints
 from urchin.collectors.contract import Context
 from urchin.collectors.runner import locate
+from urchin.collectors.table import TABLE
 from urchin.config import Settings
 from urchin.errors import UrchinError, explain
 from urchin.jsonl import Json
@@ -40,7 +41,7 @@ def examine(store: Store, *, deep: bool = False) -> Json:
         "sources": [],
         "clients": clients.wiring(settings),
     }
-    problems = []
+    problems: list[Json] = []
     try:
         report["journal"].update(store.read(health.describe))
         report["sources"] = collectors.survey(store)
@@ -113,7 +114,7 @@ def _deep_problems(deep: Json, store: Store) -> Iterator[Json]:
     if deep["index"] != "ok":
         what = f"the index disagrees with the journal: {deep['index']}"
         yield _problem(BROKEN, what, "Run `urchin rebuild-index`.")
-    for source in collectors.TABLE:
+    for source in TABLE:
         if missing := deep["missing"].get(source.name):
             items = locate(source, Context(store.settings, store))[0].items
             read_at = 0

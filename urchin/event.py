@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from urchin import jsonl, times
 from urchin.errors import BlankInput, InvalidInput, TooLarge
 from urchin.jsonl import Json
 from urchin.text import well_formed
+
+if TYPE_CHECKING:
+    from hashlib import _Hash
 
 KINDS = ("conversation", "agent", "command", "commit", "file", "decision")
 RUST_KINDS = (
@@ -27,9 +32,13 @@ MAX_EVENT = 4 << 20
 MAX_DEPTH = 64
 MAX_BATCH = 1000
 
-_TEXT_FIELDS = ("workspace", "session", "title", "brain")
-_OBJECT_FIELDS = ("actor", "meta", "corrects")
-_OPTIONAL = frozenset((*_TEXT_FIELDS, *_OBJECT_FIELDS, "tags"))
+_OPTIONAL: dict[str, type] = {
+    **dict.fromkeys(("workspace", "session", "title", "brain"), str),
+    **dict.fromkeys(("actor", "meta", "corrects"), dict),
+    "tags": list,
+}
+_TYPES = {"timestamp": str, "source": str, "content": str, **_OPTIONAL}
+_TYPE_NAMES: dict[type, str] = {str: "a string", dict: "an object", list: "a list of strings"}
 _CANONICAL_ID = r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
 
 
@@ -42,11 +51,15 @@ def v4(digits: str) -> str:
     return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-8{digits[15:18]}-{digits[18:30]}"
 
 
-def digest(*parts: object) -> str:
-    import hashlib
+@cache
+def _sha256() -> Callable[[bytes], _Hash]:
+    from hashlib import sha256  # Loading OpenSSL would slow the commands that only read.
 
-    text = "\0".join(map(str, parts))
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return sha256
+
+
+def digest(*parts: object) -> str:
+    return _sha256()("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()
 
 
 def derived_id(*identity: object) -> str:
@@ -78,22 +91,23 @@ def validate(raw: Any, *, any_kind: bool = False) -> Json:
     """A copy of `raw` in its stored shape. `any_kind` is for events from other journals."""
     if not isinstance(raw, dict):
         raise InvalidInput("an event must be a JSON object")
-    event = {k: v for k, v in _without_nulls(raw, 1).items() if k not in _OPTIONAL or v}
+    event = {}
+    for name, value in raw.items():
+        if value is not None and not (type(value) is str and value.isascii()):
+            value = _without_nulls(value, 2)
+        if value or (value is not None and name not in _OPTIONAL):
+            if name in _TYPES and not isinstance(value, _TYPES[name]):
+                raise InvalidInput(f"{name} must be {_TYPE_NAMES[_TYPES[name]]}")
+            event[name] = value
     for name in ("id", "timestamp", "source", "kind", "content"):
         if name not in event:
             raise InvalidInput(f"{name} is missing")
-    for name in ("timestamp", "source", "content", *_TEXT_FIELDS):
-        if not isinstance(event.get(name, ""), str):
-            raise InvalidInput(f"{name} must be a string")
+    event["source"] = event["source"].strip()
     for name in ("content", "source"):
-        if not event[name].strip():
+        if not event[name] or event[name].isspace():
             raise BlankInput(name)
-    for name in _OBJECT_FIELDS:
-        if not isinstance(event.get(name, {}), dict):
-            raise InvalidInput(f"{name} must be an object")
-    tags = event.get("tags", [])
-    if not isinstance(tags, list) or not all(isinstance(tag, str) for tag in tags):
-        raise InvalidInput("tags must be a list of strings")
+    if "tags" in event and not all(isinstance(tag, str) for tag in event["tags"]):
+        raise InvalidInput(f"tags must be {_TYPE_NAMES[list]}")
     event["id"] = canonical_id(event["id"])
     event["timestamp"] = times.to_utc(event["timestamp"])
     event["kind"] = _checked_kind(event["kind"], any_kind)
@@ -101,6 +115,8 @@ def validate(raw: Any, *, any_kind: bool = False) -> Json:
 
 
 def _checked_kind(kind: Any, any_kind: bool) -> Any:
+    if kind in KINDS:
+        return kind
     if isinstance(kind, str) and kind.strip().lower() in KINDS + RUST_KINDS:
         return kind.strip().lower()
     if isinstance(kind, dict) and isinstance(kind.get("other"), str):
@@ -113,10 +129,14 @@ def _checked_kind(kind: Any, any_kind: bool) -> Any:
 def _without_nulls(value: Any, depth: int) -> Any:
     if isinstance(value, str):
         return value if value.isascii() else well_formed(value)
-    if isinstance(value, (dict, list, tuple)) and depth > MAX_DEPTH:
+    if depth > MAX_DEPTH and isinstance(value, (dict, list, tuple)):
         raise InvalidInput(f"JSON is nested more than {MAX_DEPTH} levels deep")
     if isinstance(value, dict):
-        return {k: _without_nulls(v, depth + 1) for k, v in value.items() if v is not None}
+        return {
+            name: item if type(item) is str and item.isascii() else _without_nulls(item, depth + 1)
+            for name, item in value.items()
+            if item is not None
+        }
     if isinstance(value, (list, tuple)):
         return [_without_nulls(item, depth + 1) for item in value if item is not None]
     return value
@@ -132,23 +152,28 @@ def encode(event: Json) -> bytes:
     return line
 
 
+def as_written(line: bytes) -> Json | None:
+    """The object on a journal line, changed only where UTF-8 could not hold it."""
+    event = jsonl.load_object(line)
+    if event is not None and (b"\\ud" in line or b"\\uD" in line):
+        return jsonl.load_object(jsonl.dump(event))
+    return event
+
+
 def decode(line: bytes) -> Json | None:
     """The event on a journal line, or None for damage.
 
     Other programs append too, so this asks for no more than readers rely on.
     """
-    event = jsonl.load_object(line)
+    event = as_written(line)
     if event is None:
         return None
     for name in ("id", "timestamp", "source", "content"):
         if type(event.get(name)) is not str:
             return None
-    for names, kind in ((_TEXT_FIELDS, str), (_OBJECT_FIELDS, dict), (("tags",), list)):
-        for name in names:
-            if name in event and type(event[name]) is not kind:
-                del event[name]
-    if b"\\ud" in line or b"\\uD" in line:
-        return jsonl.load_object(jsonl.dump(event))
+    for name, kind in _OPTIONAL.items():
+        if name in event and type(event[name]) is not kind:
+            del event[name]
     return event
 
 
@@ -173,6 +198,9 @@ def facts(event: Json, name: str) -> list[str]:
 
 def exit_status(event: Json) -> int | None:
     status = event["meta"].get("exit") if "meta" in event else None
+    if type(status) in (str, float):  # As a shell script or JavaScript spells it.
+        spelled = re.fullmatch(r" *(-?[0-9]{1,18})(?:\.0+)? *", str(status))
+        return int(spelled[1]) if spelled else None
     return status if type(status) is int and abs(status) < 2**62 else None
 
 

@@ -16,7 +16,14 @@ MAX_LINE = 16 << 20
 _CHUNK = 4 << 20
 _BLOB = rb"(?<![A-Za-z0-9+/=])([A-Za-z0-9+/=]{16})[A-Za-z0-9+/=]{4080,}"
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
-_decode = json.JSONDecoder(strict=False).decode
+
+
+def _finite(text: str) -> float | str:
+    """A number that JSON could not write back is kept as text."""
+    return number if abs(number := float(text)) < float("inf") else text
+
+
+_decode = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=str).decode
 
 
 def dump(value: Any) -> bytes:

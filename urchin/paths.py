@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from urchin.errors import InvalidInput
+
 
 class Repository(NamedTuple):
     top: str  # The folder of this checkout.
@@ -61,6 +63,8 @@ def joined(folder: str, path: str) -> str:
 
 def absolute(path: str) -> str:
     """A path that the user typed."""
+    if "\0" in path:
+        raise InvalidInput("a path cannot hold a NUL character")
     if _is_windows(path) and os.name != "nt":
         return path
     return os.path.abspath(os.path.expanduser(path))

@@ -36,8 +36,21 @@ def stamp(moment: int) -> str:
     return exact.isoformat(timespec=digits) + "Z"
 
 
+def _as_stored(text: str) -> datetime | None:
+    """The short way, for the spellings that `stamp` writes."""
+    if text[4::3][:6] in ("--T::Z", "--T::.") and len(text) in (20, 24, 27) and text[-1] == "Z":
+        try:
+            exact = datetime.fromisoformat(text[:-1])
+            return exact if exact.tzinfo is None and text[11:13] != "24" else None
+        except ValueError:
+            pass
+    return None
+
+
 def to_utc(text: str, *, local: bool = False) -> str:
     """Respell a time in UTC, keeping its fraction. `local` allows one with no offset."""
+    if _as_stored(text) is not None:
+        return text
     match = re.fullmatch(_STAMP, text.strip())
     if not match:
         raise InvalidInput(f"timestamp {text[:40]!r} is not like 2026-05-04T20:00:00Z")
@@ -57,13 +70,8 @@ def to_utc(text: str, *, local: bool = False) -> str:
 
 
 def micros(text: str) -> int:
-    """Read a timestamp. The stored spelling takes the short way."""
-    if text[-1:] == "Z" and text[10:11] == "T":
-        try:
-            exact = datetime.fromisoformat(text[:-1])
-            return (exact - _EPOCH) // _MICROSECOND
-        except (ValueError, TypeError):
-            pass
+    if exact := _as_stored(text):
+        return (exact - _EPOCH) // _MICROSECOND
     whole, _, fraction = to_utc(text)[:-1].partition(".")
     return (datetime.fromisoformat(whole) - _EPOCH) // _MICROSECOND + int(f"{fraction:0<6.6}")
 

@@ -69,6 +69,12 @@ def collect(args: Namespace, app: App) -> int:
     for report in reports:
         if report.error:
             output.tell(f"urchin: {report.source}: {report.error}")
+    if app.settings.embedder_url:
+        from urchin.recall.embedding import catch_up
+
+        output.tell("Embedding new text. Ctrl+C is safe: the next run goes on from there.")
+        while catch_up(store):
+            pass
     return int(any(report.error for report in reports))
 
 

@@ -9,9 +9,15 @@ from typing import NamedTuple
 from urchin import collectors, config
 from urchin.cli import table
 from urchin.cli.command import Command
+from urchin.clients.table import table as client_table
 from urchin.event import KINDS
 
-_WORDS = {"SOURCE": collectors.SOURCES, "KIND": KINDS, "KEY": tuple(config.DEFAULTS)}
+_WORDS = {
+    "CLIENT": tuple(client.name for client in client_table()),
+    "KEY": tuple(config.DEFAULTS),
+    "KIND": KINDS,
+    "SOURCE": collectors.SOURCES,
+}
 
 
 class _Slot(NamedTuple):

@@ -71,12 +71,12 @@ def _show(sweep: Sweep) -> None:
     from urchin.store.fingerprint import MARK
 
     changes = {
-        "erase {}": (sweep.erased, "event"),
-        f"replace the text by {MARK} in {{}}": (sweep.edited, "event"),
-        "remove the text from {}": (sweep.damaged, "damaged journal line"),
-        "withdraw {} resting on them": (sweep.withdrawn, "reflection"),
+        "erase {}": (len(sweep.erased), "event"),
+        f"replace the text by {MARK} in {{}}": (len(sweep.edited), "event"),
+        "remove the text from {}": (len(sweep.damaged), "damaged journal line"),
+        "withdraw {} resting on them": (len(sweep.withdrawn), "reflection"),
     }
-    planned = [line.format(count(len(ids), noun)) for line, (ids, noun) in changes.items() if ids]
+    planned = [line.format(count(n, noun)) for line, (n, noun) in changes.items() if n]
     if not planned:
         print("Nothing in the journal matches.")
         return

@@ -27,7 +27,11 @@ SYNONYMS = {
     **dict.fromkeys(("search", "find", "ask"), "recall"),
     **dict.fromkeys(("delete", "erase", "rm"), "forget"),
     **dict.fromkeys(("init", "install"), "setup"),
-    "grep": "query", "log": "recent", "status": "doctor", "reflect": "agent", "push": "sync",
+    "grep": "query",
+    "log": "recent",
+    "status": "doctor",
+    "reflect": "agent",
+    "push": "sync",
 }
 
 

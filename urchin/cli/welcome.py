@@ -79,9 +79,10 @@ def _row(source: str, detail: str) -> str:
 def _found(app: App) -> list[str]:
     from urchin.collectors.contract import Context
     from urchin.collectors.runner import locate
+    from urchin.collectors.table import TABLE
 
     rows = []
-    for source in collectors.TABLE:
+    for source in TABLE:
         if items := locate(source, Context(app.settings))[0].items:
             megabytes = sum(item.size for item in items) / 1e6
             size = f", {megabytes:,.0f} MB" if megabytes >= 1 else ""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from urchin import config, paths, times
-from urchin.errors import InvalidInput
 from urchin.event import new_event
 from urchin.jsonl import Json
 from urchin.lines import event_line, event_lines
@@ -37,15 +36,9 @@ def status(call: Call) -> str:
 
 def _record(call: Call, fields: Json) -> str:
     if fields.get("workspace"):
-        fields["workspace"] = _folder(fields["workspace"])
+        fields["workspace"] = paths.absolute(fields["workspace"])
     event = new_event(actor=call.store.settings.actor, **fields)
     return call.store.record_one(event).describe()
-
-
-def _folder(path: str) -> str:
-    if "\0" in path:
-        raise InvalidInput("a path cannot hold a NUL character")
-    return paths.absolute(path)
 
 
 def ingest(call: Call) -> str:
@@ -75,7 +68,7 @@ def project_context(call: Call) -> str:
 
 
 def workspace_context(call: Call) -> str:
-    where = Filter(workspace=_folder(call.arguments["path"]), since=call.since)
+    where = Filter(workspace=paths.absolute(call.arguments["path"]), since=call.since)
     return _lines(call.read(Reader.events, where, call.arguments["limit"]))
 
 

@@ -81,6 +81,8 @@ class _Server:
         return self._send(protocol.respond(message, self._run))
 
     def _start(self, message: Json) -> None:
+        id = protocol.id_of(message)
+
         def answer() -> None:
             reply = protocol.respond(message, self._run)
             if id is None or id in self._awaited:
@@ -91,7 +93,7 @@ class _Server:
         self._running = [thread for thread in self._running if thread.is_alive()]
         if len(self._running) >= _MOST_AT_ONCE:
             self._running.pop(0).join()
-        self._awaited.add(id := protocol.id_of(message))
+        self._awaited.add(id)
         self._running.append(thread := threading.Thread(target=answer, daemon=True))
         thread.start()
         thread.join(_TURN_SECONDS)

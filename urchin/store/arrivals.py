@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from urchin import jsonl
 from urchin.errors import InvalidInput
-from urchin.event import decode
+from urchin.event import as_written, decode
 from urchin.jsonl import Json
 from urchin.store.ignore import Ignore
 from urchin.store.index import ERASED, IGNORED, Index, id_bytes
@@ -62,10 +62,12 @@ def _cursor(index: Index, seq: int, id: bytes) -> str:
 
 
 def _whole(line: bytes, id: bytes) -> Json:
-    event = jsonl.load_object(line)
-    if event is None or id_bytes(str(event.get("id"))) != id:
-        raise sqlite3.DatabaseError("the index does not match the journal")
-    return event if isinstance(event.get("corrects", {}), dict) else decode(line) or event
+    """The event as it was written, unless another program gave it an unusable id or correction."""
+    for read in (as_written, decode):
+        event = read(line) or {}
+        if id_bytes(str(event.get("id"))) == id and isinstance(event.get("corrects", {}), dict):
+            return event
+    raise sqlite3.DatabaseError("the index does not match the journal")
 
 
 def _resume(index: Index, cursor: str) -> int | None:

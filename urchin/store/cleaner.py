@@ -45,24 +45,21 @@ class Cleaner:
 
         self._rules = redact
         self._settings = settings
-        self._actor = settings.actor
         self._harmless: set[str] = set()  # Workspaces, sessions and models repeat endlessly.
+        self._actor = self._redacted_fields(settings.actor)
 
     def clean(self, raw: Any, origin: Origin) -> Entry:
         event = validate(raw, any_kind=origin.foreign or (origin.owner and _is_record(raw)))
         if "corrects" in event:
             _check_correction(event["corrects"], origin)
         if origin.collected:
-            event.setdefault("actor", self._actor)
             output = event.pop("_output", "")
         elif len(event["content"]) > MAX_EVENT:
             raise TooLarge(f"event is larger than {MAX_EVENT >> 20} MiB")
-        event = {
-            self._text(name): value if name in _NEVER_SECRET else self._redacted(name, value)
-            for name, value in event.items()
-        }
+        event = self._redacted_fields(event, _NEVER_SECRET)
         if not origin.collected:
             return Entry(event, encode(event))
+        event.setdefault("actor", self._actor)
         if isinstance(output, str) and output:
             self._add_excerpt(event, output)
         return _cut_to_fit(event)
@@ -79,13 +76,24 @@ class Cleaner:
             self._harmless.add(text)
         return safe
 
+    def _redacted_fields(self, fields: Json, exempt: tuple[str, ...] = ()) -> Json:
+        safe, harmless = {}, self._harmless
+        for name, value in fields.items():
+            if name in exempt or (
+                name in _PLAIN_NAMES and type(value) is str and value in harmless
+            ):
+                safe[name] = value
+            else:
+                safe[self._text(str(name))] = self._redacted(str(name), value)
+        return safe
+
     def _redacted(self, name: str, value: Any) -> Any:
         if isinstance(value, str):
             if name not in _PLAIN_NAMES and self._is_named_secret(name, value):
                 return "[redacted:secret]"
             return self._text(value)
         if isinstance(value, dict):
-            return {self._text(str(k)): self._redacted(str(k), v) for k, v in value.items()}
+            return self._redacted_fields(value)
         if isinstance(value, list):
             return [self._redacted(name, item) for item in value]
         return value

@@ -29,8 +29,8 @@ from urchin.store import database, words
 VERSION = 1
 SCHEMA = """
 CREATE TABLE progress (offset, crc, signature, done, damaged, first_damage, repeated, ignore_rules,
-    visible, erased);
-INSERT INTO progress VALUES (0, 0, '', 0, 0, 0, 0, '', 0, 0);
+    visible, erased, worded, total);
+INSERT INTO progress VALUES (0, 0, '', 0, 0, 0, 0, '', 0, 0, 0, 0);
 CREATE TABLE events (seq INTEGER PRIMARY KEY, id BLOB NOT NULL, ts INT, offset INT, length INT,
     source TEXT, kind TEXT, role TEXT, place INT, session INT, exit INT, mark INT, recovered INT,
     hidden INT);
@@ -70,6 +70,8 @@ class Progress(NamedTuple):
     ignore_rules: str
     visible: int
     erased: int  # How many ids.
+    worded: int  # The words of events from this one on are not indexed yet.
+    total: int
 
 
 class Placed(NamedTuple):
@@ -147,8 +149,8 @@ class Index:
         )
 
     def add(self, batch: list[Placed]) -> None:
-        """Index events whose ids are new. The caller holds a transaction."""
-        first = self.value("SELECT ifnull(max(seq) + 1, 0) FROM events")
+        """Index events whose ids are new, but for their words. The caller holds a transaction."""
+        first = self.progress().total
         keys = [id_bytes(placed.event["id"]) for placed in batch]
         retired = self.retired(keys)
         places, sessions = _Numbers(self, "places"), _Numbers(self, "sessions")
@@ -173,20 +175,28 @@ class Index:
             " ON CONFLICT (name) DO UPDATE SET last = max(last, excluded.last)",
             sources.items(),
         )
-        self.db.execute("UPDATE progress SET visible = visible + ?", [sum(not r[-1] for r in rows)])
-        for segment, members in groupby(zip(rows, batch), lambda m: m[0][0] // words.SEGMENT):
-            self._add_words(segment, [(row[0], row[9], placed) for row, placed in members])
+        added = (len(rows), sum(not row[-1] for row in rows))
+        self.db.execute("UPDATE progress SET total = total + ?, visible = visible + ?", added)
         for row, placed in zip(rows, batch):
             if "corrects" in placed.event:
                 self._apply(row[0], placed.event)
         self._hide_stand_ins(sessions.values(), any(row[11] for row in rows))
 
-    def _add_words(self, segment: int, members: list[tuple[int, int, Placed]]) -> None:
-        texts = [(seq % words.SEGMENT, tokens_of(placed.event)) for seq, _, placed in members]
+    def add_words(self, events: list[Json]) -> None:
+        """Index the words of these events, which are all those from `worded` on."""
+        progress = self.progress()
+        query = "SELECT seq, session, ts FROM events WHERE seq >= ? ORDER BY seq"
+        rows = zip(self.db.execute(query, (progress.worded,)).fetchall(), events)
+        for segment, members in groupby(rows, lambda member: member[0][0] // words.SEGMENT):
+            self._add_segment(segment, list(members))
+        self.note(worded=progress.total)
+
+    def _add_segment(self, segment: int, members: list[tuple[tuple[int, int, int], Json]]) -> None:
+        texts = [(row[0] % words.SEGMENT, tokens_of(event)) for row, event in members]
         words.add(self.db, segment, texts)
-        moments = [placed.ts for _, _, placed in members]
+        moments = [ts for (_, _, ts), _ in members]
         # Ranking reads these two columns for many events at once, so they are packed too.
-        sessions = array("I", [session for _, session, _ in members]).tobytes()
+        sessions = array("I", [session for (_, session, _), _ in members]).tobytes()
         lengths = array("H", [min(len(found), 65535) for _, found in texts]).tobytes()
         self.db.execute(
             "INSERT INTO segments VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET"

@@ -20,7 +20,10 @@ _QUOTED = (
     r"""|[bru$]?'([^'\n]*)'|`([^`\s]+)`(?!\w)|["']?"""
 )
 _VALUE = _QUOTED + r"""((?:[^\s"'`\\;&|]|\\[^nr"\s]|[;&|](?![\w.-]{1,40}=)(?=\w))*)"""
-_SHELL_WORD = r"""(?:[^\s"'\\;&|<>$]|\$(?!')|\\"(?:(?!\\").){1,4000}\\"|\\[\s\S]|\$'(?:[^'\\]|\\.)*'?|'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?)"""
+_SHELL_WORD = (
+    r"""(?:[^\s"'\\;&|<>$]|\$(?!')|\\"(?:(?!\\").){1,4000}\\"|\\[\s\S]"""
+    r"""|\$'(?:[^'\\]|\\.)*'?|'[^']*'?|"(?:[^"\\]|\\[\s\S])*"?)"""
+)
 _FED = (  # A here-string or a here-document.
     rf"[^\n|;&<]{{0,200}}<<(?:<[ \t]*({_SHELL_WORD}+)"
     r"""|-? *["']?(\w+)\b[^\n]{0,200}\n([\s\S]+?)(?:\n\s?\2\b|\Z))"""
@@ -58,7 +61,7 @@ def hide_forget_argument(text: str) -> str:
     """Keep a `forget --text` command line from storing the very string it erased."""
     if "forget" not in text or "--te" not in text:
         return text
-    spans = []
+    spans: list[Span] = []
     command = r"(?i:urchin)[\w.]{0,4}[\"']?\s(?:[^\n|;&]|\\\r?\n){0,200}?\bforget\b"
     flag = r"""(?:[^\n|;&]|\\\r?\n){0,400}?\s["']?--te(?:xt?)?["']?(?:=|(?:\s|\\\r?\n)+)"""
     done = 0

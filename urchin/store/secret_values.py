@@ -40,7 +40,10 @@ _KEYWORDS = frozenset(
 _NAMES_ONE = r"(?i)pass|secret|token|key|pwd|credential"
 _PATH = r"(?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]+)*/?$|[A-Za-z]:\\|[a-z]+://"
 _FILE = r"[\w./-]+\.(?:pem|key|json|txt|ya?ml|env|crt|p12|pub|gpg|py|[jt]s|gz)$"
-_CODE = r"\w+\(\w+\(|[&*!@]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|[\w.:?!>-]*[(\[<](?:[\"'a-z_)$]|\d+[,)]|$)"
+_CODE = (
+    r"\w+\(\w+\(|[&*!@]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$"
+    r"|[\w.:?!>-]*[(\[<](?:[\"'a-z_)$]|\d+[,)]|$)"
+)
 
 
 @functools.lru_cache(maxsize=4096)

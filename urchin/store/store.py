@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _IDLE_CONNECTIONS = 3
 _PATIENCE_SECONDS = 0.5
+_HURRY_SECONDS = 0.02  # A write this soon after the last is taken for one of many.
 
 
 class _Write:
@@ -51,6 +52,7 @@ class Store:
         self._idle: list[Index] = []
         self._waiting: list[_Write] = []
         self._turn = allocate_lock()
+        self._wrote_at = float("-inf")
         self._cleaner: Cleaner | None = None
 
     def close(self) -> None:
@@ -112,7 +114,9 @@ class Store:
                     [Outcome(o.id, "stored") if o.id in erasures else o for o in outcomes]
                 )
             if gate.admitted:
-                upkeep.append(index, self._journal, gate.admitted)
+                hurried = time.monotonic() < self._wrote_at + _HURRY_SECONDS
+                upkeep.append(index, self._journal, gate.admitted, hurried)
+                self._wrote_at = time.monotonic()
         for write, result in zip(writes, results):
             write.result = result
 
@@ -186,25 +190,29 @@ class Store:
     def _read(
         self, deadline: float | None, function: Callable[..., T], arguments: Any, options: Any
     ) -> tuple[T, bool]:
-        refreshed = False
+        acknowledged: int | None = None
         while True:
             with self._borrowed() as index, self._journal.open() as file:
                 if index:
                     with database.transaction(index.db, "DEFERRED"):
                         progress = index.progress()
                         inode = str(os.fstat(file.fileno()).st_ino)
-                        usable = refreshed and progress.signature.partition(":")[0] == inode
-                        if (usable or upkeep.is_current(index, file)) and (
-                            upkeep.ignore_rules(index) == progress.ignore_rules
-                        ):
+                        if acknowledged is None:
+                            usable = upkeep.is_current(index, file) and upkeep.is_searchable(index)
+                        else:  # Later writes need not be seen, and under load never all could be.
+                            usable = progress.signature.partition(":")[0] == inode
+                            usable &= progress.worded >= min(acknowledged, progress.total)
+                        if usable and upkeep.ignore_rules(index) == progress.ignore_rules:
                             result = function(Reader(index, file), *arguments, **options)
                             return result, bool(progress.done)
-                    if deadline and not refreshed and progress.done and self._is_being_written():
-                        refreshed = True  # Its writer indexes before it acknowledges.
+                    first_try = acknowledged is None
+                    if deadline and first_try and progress.done and self._is_being_written():
+                        acknowledged = progress.total  # A writer indexes before it acknowledges.
                         continue
             with self._current(deadline, mend=False) as index, self._journal.open() as file:
                 upkeep.apply_ignore_rules(index, file)
-            refreshed = True
+                upkeep.make_searchable(index, file)
+                acknowledged = index.progress().total
 
     def _is_being_written(self) -> bool:
         with suppress(files.LockBusy), self._journal.locked(0):
@@ -230,6 +238,7 @@ class Store:
     def exclusive(self) -> Iterator[Reader]:
         """A reader during whose life nothing is written or erased. Keep it short."""
         with self._current() as index, self._journal.open() as file:
+            upkeep.make_searchable(index, file)
             yield Reader(index, file)
 
     @contextmanager

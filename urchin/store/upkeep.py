@@ -17,6 +17,7 @@ from urchin.store.index import IGNORED, RECORD, Index, Placed, id_bytes
 from urchin.store.journal import Journal
 
 _BATCH_BYTES = 8 << 20
+_MOST_UNWORDED = 400
 
 
 def is_current(index: Index, file: IO[bytes]) -> bool:
@@ -63,6 +64,7 @@ def read_on(index: Index, source: Journal, file: IO[bytes]) -> None:
         known = index.stored(list(unique))
         new = [placed for key, placed in unique.items() if key not in known]
         index.add(new)
+        _add_words(index, file, new)
         index.note(
             offset=offset,
             crc=journal.checksum(file, old.offset, offset, old.crc),
@@ -74,8 +76,11 @@ def read_on(index: Index, source: Journal, file: IO[bytes]) -> None:
         )
 
 
-def append(index: Index, source: Journal, entries: list[Entry]) -> None:
-    """Write entries to the journal, then index them without reading them back."""
+def append(index: Index, source: Journal, entries: list[Entry], hurried: bool) -> None:
+    """Write entries to the journal, then index them without reading them back.
+
+    Words cost less in bulk, so `hurried` writes leave them to a later write or the next read.
+    """
     old, data = index.progress(), b"".join(entry.line for entry in entries)
     end = source.append(data)
     with source.open() as file:
@@ -90,6 +95,29 @@ def append(index: Index, source: Journal, entries: list[Entry]) -> None:
     with suppress(sqlite3.Error), database.transaction(index.db):
         index.add(batch)
         index.note(offset=end, crc=zlib.crc32(data, old.crc), signature=signature)
+        if not hurried or old.total - old.worded + len(batch) > _MOST_UNWORDED:
+            with source.open() as file:
+                _add_words(index, file, batch)
+
+
+def _add_words(index: Index, file: IO[bytes], latest: list[Placed]) -> None:
+    progress, events = index.progress(), []
+    query = "SELECT offset, length FROM events WHERE seq >= ? AND seq < ? ORDER BY seq"
+    for offset, length in index.db.execute(query, (progress.worded, progress.total - len(latest))):
+        file.seek(offset)
+        events.append(decode(file.read(length)) or {"content": ""})
+    index.add_words(events + [placed.event for placed in latest])
+
+
+def is_searchable(index: Index) -> bool:
+    progress = index.progress()
+    return progress.worded == progress.total
+
+
+def make_searchable(index: Index, file: IO[bytes]) -> None:
+    if not is_searchable(index):
+        with database.transaction(index.db):
+            _add_words(index, file, [])
 
 
 def ignore_rules(index: Index) -> str:

@@ -73,7 +73,8 @@ def postings(texts: Iterable[tuple[int, list[bytes]]]) -> dict[str, bytes]:
     by_word: dict[str, bytes] = {}
     for token, slots in by_token.items():
         packed = array("H", slots).tobytes()
-        for word in words_of(token):
+        is_plain = token.islower() and token.isascii() and len(token) <= LONGEST_WORD
+        for word in (token.decode(),) if is_plain else words_of(token):
             by_word[word] = by_word[word] + packed if word in by_word else packed
     return by_word
 

@@ -1,0 +1,283 @@
+"""The speed table: `python -m tests.bench.speed HOME`, on Linux.
+
+HOME holds Claude and Codex transcripts, and optionally a `needles.json` of strings to find.
+Urchin runs as a zipapp, with its data in a scratch folder. One transcript gets a few turns
+appended, which are cut off again.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import selectors
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+from tests.mcp.support import Pipe
+from tests.support import URCHIN, note
+from urchin import times
+
+COMMON_WORD = "return"
+QUESTIONS = [
+    "why does the function return the wrong value for this file",
+    "how should we handle the error when the name is not set",
+    "which method is used to get the default type of an object",
+]
+SCALE_F = 3.4
+
+
+def timed(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def median(work, runs=21):
+    return statistics.median(timed(work) for _ in range(runs))
+
+
+def status_mib(pid, field):
+    try:
+        lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    except OSError:
+        return 0
+    return next((int(line.split()[1]) / 1024 for line in lines if line.startswith(field)), 0)
+
+
+def cpu_seconds(pid):
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
+
+
+class Bench:
+    def __init__(self, home, scratch):
+        self.home, self.scratch, self.zipapp = home, scratch, str(scratch / "urchin.pyz")
+        self.env = {"HOME": str(home), "PATH": os.environ["PATH"]}
+        self.env.update(XDG_DATA_HOME=str(scratch / "data"), XDG_CONFIG_HOME=str(scratch))
+        self.transcripts = [p for d in (".claude", ".codex") for p in (home / d).rglob("*.jsonl")]
+        self.needles = json.loads((home / "needles.json").read_bytes())["needles"]
+        self.run(URCHIN[1], "bundle", "--output", self.zipapp)
+
+    def run(self, *words):
+        subprocess.run(
+            [sys.executable, *words], env=self.env, check=True, stdout=subprocess.DEVNULL
+        )
+
+    def start(self, *words, **env):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        return subprocess.Popen([sys.executable, self.zipapp, *words], env=self.env | env, **pipes)
+
+    def row(self, name, result, target="", met=None):
+        verdict = "" if met is None else "met" if met else "missed"
+        print(f"| {name} | {result} | {target} | {verdict} |", flush=True)
+
+    def in_s(self, name, work, most):
+        """S is taken between the runs, so that both see the same machine."""
+        pairs = [(work(), timed(self.start_python)) for _ in range(31)]
+        seconds, s = map(statistics.median, zip(*pairs))
+        self.row(
+            name, f"{seconds * 1e3:.0f} ms, {seconds / s:.1f} S", f"{most} S", seconds <= most * s
+        )
+
+    def in_ms(self, name, seconds, most):
+        most *= self.scale
+        self.row(name, f"{seconds * 1e3:.1f} ms", f"{most:.0f} ms", seconds * 1e3 <= most)
+
+    def start_python(self):
+        self.run("-c", "import json, sqlite3, argparse")
+
+    def floors(self):
+        def load_all():
+            for path in self.transcripts:
+                with open(path, "rb") as file:
+                    for line in file:
+                        json.loads(line)
+
+        self.f = min(timed(load_all), timed(load_all))
+        self.size = sum(path.stat().st_size for path in self.transcripts) / 500e6
+        self.scale, self.large = self.f / self.size / SCALE_F, self.size > 2
+        print(f"Python {sys.version.split()[0]}, {os.cpu_count()} cores, {self.size * 500:.0f} MB")
+        print(f"F = {self.f:.2f} s, S = {median(self.start_python) * 1e3:.0f} ms\n")
+        print("| | Result | Target | |\n| --- | --- | --- | --- |")
+
+    def first_collection(self):
+        start = time.perf_counter()
+        with self.start("collect") as process:
+            summary = process.stdout.read().decode().splitlines()[-1]
+            peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024  # The most of it or any child.
+        self.run(self.zipapp, "query", COMMON_WORD)
+        seconds = time.perf_counter() - start
+        result = f"{seconds:.1f} s, {seconds / self.f:.1f} F"
+        self.row(f"First collection, {summary}", result, "3 F", seconds <= 3 * self.f)
+        self.row("Its largest process", f"{peak:.0f} MiB", "150 MiB", peak <= 150)
+        files = (path for path in (self.scratch / "data").rglob("*") if path.is_file())
+        stored, most = (
+            sum(path.stat().st_size for path in files) / 1e6,
+            150 * round(self.size) or 150,
+        )
+        self.row("Stored size", f"{stored:.0f} MB", f"{most} MB", stored <= most)
+
+    def commands(self):
+        def command(*words):
+            return timed(lambda: self.run(self.zipapp, *words))
+
+        def one_turn():
+            row = {"type": "user", "uuid": str(uuid.uuid4()), "sessionId": largest.stem}
+            row.update(cwd="/w", timestamp=times.stamp(times.now()))
+            row["message"] = {"role": "user", "content": "Please run the tests again."}
+            with open(largest, "a") as file:
+                file.write(json.dumps(row) + "\n")
+            return command("collect")
+
+        self.in_s("Collection when nothing changed", lambda: command("collect"), 2.5)
+        self.in_s("CLI search for a common word", lambda: command("query", COMMON_WORD), 2.5)
+        claude = (path for path in self.transcripts if ".claude" in path.parts)
+        largest = max(claude, key=os.path.getsize)
+        before = largest.stat()
+        try:
+            self.in_s("One turn added to the largest transcript", one_turn, 3)
+        finally:
+            os.truncate(largest, before.st_size)
+            os.utime(largest, ns=(before.st_atime_ns, before.st_mtime_ns))
+        command("collect")
+
+    def mcp_start(self):
+        def until(method, **params):
+            start = time.perf_counter()
+            with self.start("mcp") as process:
+                pipe = Pipe(process)
+                pipe.request("initialize", protocolVersion="2025-11-25")
+                if method:
+                    pipe.request(method, **params)
+                return time.perf_counter() - start
+
+        self.in_s("MCP start to first answer", lambda: until(None), 2)
+        calls = [until("tools/call", name="urchin_recent_activity") for _ in range(11)]
+        self.row("MCP start to first tool result", f"{statistics.median(calls) * 1e3:.0f} ms")
+
+    def mcp_calls(self):
+        def each(tool, arguments):
+            cycle = itertools.cycle(arguments)
+            return median(lambda: pipe.call(tool, **next(cycle)), 60)
+
+        with self.start("mcp") as process:
+            pipe, texts = Pipe(process), [needle["text"] for needle in self.needles]
+            pipe.call("status")
+            time.sleep(1)
+            exact = each("search", [{"query": text} for text in texts])
+            self.in_ms("MCP exact search, rare word, all time", exact, 100 if self.large else 10)
+            week = each("search", [{"query": text, "hours": 168} for text in texts])
+            self.row("The same over the last week", f"{week * 1e3:.1f} ms")
+            found = sum(text in pipe.call("search", query=text) for text in texts)
+            self.row("Planted needles found", found, len(texts), found == len(texts))
+            with self.start("recent", "--json", "-n", "3000") as recent:
+                folders = sorted(
+                    {json.loads(line).get("workspace", "") for line in recent.stdout} - {"", "/w"}
+                )
+            names, places = (
+                [{"project": Path(f).name} for f in folders],
+                [{"path": f} for f in folders],
+            )
+            self.in_ms("MCP project context", each("project_context", names), 10)
+            self.in_ms("MCP workspace context", each("workspace_context", places), 10)
+            self.in_ms("MCP brief", each("brief", places), 50)
+            ranked = each("semantic_search", [{"query": question} for question in QUESTIONS])
+            self.in_ms("MCP ranked search, common words", ranked, 250 if self.large else 50)
+
+    def idle(self):
+        with self.start("mcp") as mcp, self.start("serve", "--port", "0") as serve:
+            Pipe(mcp).call("status")
+            time.sleep(8)
+            before = [cpu_seconds(process.pid) for process in (mcp, serve)]
+            time.sleep(60)
+            for name, process, used in zip(("mcp", "serve"), (mcp, serve), before):
+                share, mib = (
+                    (cpu_seconds(process.pid) - used) / 60,
+                    status_mib(process.pid, "VmRSS"),
+                )
+                result = f"{share:.2%} of a core, {mib:.0f} MiB"
+                self.row(f"Idle `{name}`", result, "1%, 60 MiB", share < 0.01 and mib < 60)
+            serve.terminate()
+
+    def during_backfill(self):
+        with self.start("mcp", XDG_DATA_HOME=str(self.scratch / "backfill")) as process:
+            pipe, start, waits, first = Pipe(process), time.perf_counter(), [], None
+            pipe.call("status")
+            while time.perf_counter() - start < 3 * self.f / max(1, self.size):
+                waits.append(timed(lambda: pipe.call("search", query=COMMON_WORD)))
+                if first is None and pipe.call("recent_activity", hours=168, source="claude"):
+                    first = time.perf_counter() - start
+                time.sleep(0.05)
+        result = f"median {statistics.median(waits) * 1e3:.0f} ms, worst {max(waits) * 1e3:.0f} ms"
+        self.row("MCP search during a backfill", result)
+        self.row("Backfill, until the last week begins to answer", f"{first or float('inf'):.1f} s")
+
+    def ingest(self):
+        with self.start("serve", "--port", "0") as serve:
+            port = int(serve.stdout.readline().split()[2].rpartition(b":")[2])
+            time.sleep(1)
+            for name, size, requests, least in [
+                ("", 0, 12_000, 2000),
+                (", batches of 500", 500, 128, 10_000),
+            ]:
+                bodies = [body(size) for _ in range(requests)]
+                seconds = timed(lambda: post_all(port, bodies, size))  # noqa: B023
+                rate, least = requests * (size or 1) / seconds, least / self.scale
+                self.row(
+                    f"`POST /ingest`, 32 clients{name}",
+                    f"{rate:,.0f}/s",
+                    f"{least:,.0f}/s",
+                    rate >= least,
+                )
+            serve.terminate()
+
+
+def body(batch):
+    def event():
+        text = f"Deployed build {uuid.uuid4().hex[:6]} to staging after the retry tests passed"
+        return note(text, "bench", workspace="/home/dev/src/bench")
+
+    return json.dumps({"events": [event() for _ in range(batch)]} if batch else event()).encode()
+
+
+def post_all(port, bodies, batch):
+    """32 connections, each waiting for its answer before it sends again."""
+    head = b"POST /ingest%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+    waiting = [head % (b"/batch" if batch else b"", len(data)) + data for data in bodies]
+    with selectors.DefaultSelector() as selector:
+        for _ in range(32):
+            connection = socket.create_connection(("127.0.0.1", port))
+            connection.sendall(waiting.pop())
+            selector.register(connection, selectors.EVENT_READ)
+        while selector.get_map():
+            for key, _ in selector.select():
+                answer = key.fileobj.recv(65536)
+                while not answer.rstrip().endswith(b"}"):
+                    answer += key.fileobj.recv(65536)
+                assert (b'"accepted":%d,' % batch if batch else b'"status":"ok"') in answer, answer
+                if waiting:
+                    key.fileobj.sendall(waiting.pop())
+                else:
+                    selector.unregister(key.fileobj).fileobj.close()
+
+
+def main():
+    parts = ["commands", "mcp_start", "mcp_calls", "idle", "during_backfill", "ingest"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("home", type=Path)
+    parser.add_argument("--only", nargs="*", choices=parts, default=parts)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(args.home.resolve(), Path(scratch))
+        for part in ["floors", "first_collection", *args.only]:
+            getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()
