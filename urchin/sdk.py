@@ -126,6 +126,7 @@ class Client:
             source=source, workspace=os.fspath(workspace or ""), session=session, brain=brain
         )
         self._tags, self._retries, self._has_batches = _listed(tags), retries, True
+        self._batch_events, self._batch_bytes = MAX_BATCH, _BATCH_BYTES
         self._hint = "" if url else "; is `urchin serve` running?"
         if not url:
             local = config.load()
@@ -208,7 +209,7 @@ class Client:
                 yield Receipt(str(event.get("id", "")), "rejected", str(error))
                 batch, size = [], 0
                 continue
-            if len(batch) == MAX_BATCH or size + len(body) > _BATCH_BYTES:
+            if len(batch) >= self._batch_events or size + len(body) > self._batch_bytes:
                 yield from self._post(batch)
                 batch, size = [], 0
             batch.append((id, body))
@@ -221,6 +222,8 @@ class Client:
             body = b'{"events":[%b]}' % b",".join(body for _, body in batch)
             try:
                 answer = self._ask("POST", "/ingest/batch", body)
+                if type(most := answer.get("max_events")) is int:
+                    self._batch_events = most
                 if receipts := _batch_receipts([id for id, _ in batch], answer):
                     yield from receipts
                     return
@@ -228,6 +231,8 @@ class Client:
                 if error.status not in _NO_SUCH_ROUTE + _BAD_EVENT:
                     raise
                 self._has_batches = error.status not in _NO_SUCH_ROUTE
+                if error.status == 413 and len(batch) > 1:  # Such as a reverse proxy's limit.
+                    self._batch_bytes = min(self._batch_bytes, len(body) // 2)
         if self._has_batches and (half := len(batch) // 2):
             yield from self._post(batch[:half])
             yield from self._post(batch[half:])
@@ -352,5 +357,6 @@ def _batch_receipts(ids: list[str], answer: Json) -> list[Receipt] | None:
         for item in answer[name] if isinstance(answer.get(name), list) else ():
             if isinstance(item, dict):
                 verdicts[_spelled(item.get("id"))] = status, str(item.get(field) or "")
-    receipts = [Receipt(id, *verdicts.get(_spelled(id), ("ok", ""))) for id in ids]
+    keys = map(_spelled, ids) if verdicts else ids
+    receipts = [Receipt(id, *verdicts.get(key, ("ok", ""))) for id, key in zip(ids, keys)]
     return receipts if sum(receipt.ok for receipt in receipts) == answer.get("accepted") else None

@@ -75,6 +75,17 @@ class Transfer(SyncCase):
             (said,) = self.take(lines(note("x"), note("y")).encode(encoding))
             self.assertIn("save the file as UTF-8", said)
 
+    def test_other_formats_are_named(self):
+        for text, cause in (
+            (json.dumps(ODD), "JSON array"),
+            (json.dumps(ODD, indent=2), "JSON array"),
+            (lines(*ODD).replace("\n", "\r"), "CR alone"),
+            ("x\0\0junk\n" + lines(note("still taken")), "line 1: not"),
+        ):
+            (said,) = self.take(text)
+            self.assertIn(cause, said)
+        self.assertEqual(self.b.contents(), ["still taken"])
+
     def test_oversized_lines(self):
         said = self.take(lines(note("x" * (5 << 20)), note("y" * (17 << 20)), note("small")))
         self.assertEqual(
@@ -116,8 +127,8 @@ class Transfer(SyncCase):
         self.a.record("first")
         self.write(self.a.journal_path, lines(note("odd", n=float("nan"))) + "{torn\n", "ab")
         self.a.record("last")
-        self.assertEqual(self.take(self.a.run("export").stdout), ["line 2: a number is not finite"])
-        self.assertEqual(self.b.contents(), ["first", "last"])
+        self.assertEqual(self.take(self.a.run("export").stdout), [])
+        self.assertEqual(self.b.contents(), ["first", "last", "odd"])
 
     def test_refusals(self):
         self.a.record("kept")
@@ -127,7 +138,7 @@ class Transfer(SyncCase):
         self.assertIn("ephemeral", self.b.run("import", self.a.journal_path, status=1).stderr)
         self.assertEqual((self.a.contents(), self.b.contents()), (["kept"], []))
 
-    @mock.patch("urchin.sync.receiving._BATCH_BYTES", 1 << 18)
+    @mock.patch("urchin.sync.receiving.BATCH_BYTES", 1 << 18)
     @mock.patch("urchin.store.arrivals.PAGE_BYTES", 1 << 18)
     def test_memory_does_not_grow_with_the_file(self):
         self.take(lines(note("warm up")))

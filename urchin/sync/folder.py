@@ -10,7 +10,7 @@ import os
 import time
 from contextlib import suppress
 
-from urchin import files
+from urchin import files, jsonl
 from urchin.errors import InvalidInput, UrchinError, explain
 from urchin.event import decode, when
 from urchin.jsonl import Json
@@ -20,7 +20,6 @@ from urchin.store.ignore import Ignore
 from urchin.sync import packs
 from urchin.sync.receiving import Tally, key_of, receive_lines
 from urchin.sync.state import Pack, State, folder_of, with_state
-from urchin.sync.transfer import line_of
 
 SEALED = 4 << 20  # A pack that holds this much is never merged again.
 MOST_SMALL = 16
@@ -133,7 +132,7 @@ class _Folder:
             files.remove(self._path(self.spoiled.pop()))
 
     def _write(self, number: int, events: list[Json]) -> None:
-        lines = [line_of(event) for event in events]
+        lines = [jsonl.dump(event) + b"\n" for event in events]
         name = packs.write(self.root, self.writer, number, lines)
         stamp, keys = packs.stamp_of(self.root, name), [key_of(event) for event in events]
         self.state.add_pack(name, stamp, sum(map(len, lines)), keys, self.rules)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 from urchin import net, times
 from urchin.errors import InvalidInput, RequestError, UrchinError
-from urchin.event import MAX_BATCH
-from urchin.sdk import Client, Receipt
+from urchin.sdk import Client, Page, Receipt
 from urchin.store import Store
 from urchin.store.index import id_bytes
-from urchin.sync.receiving import Tally, check_awake, key_of, receive
+from urchin.sync.receiving import BATCH_BYTES, BATCH_EVENTS, Tally, check_awake, key_of, receive
 from urchin.sync.state import State, with_state
 from urchin.text import clip, count
 
@@ -71,7 +72,7 @@ def _push(hub: _Hub, state: State, tally: Tally) -> None:
     if (due := state.mark("retry_at")) != "" and not 0 < due - times.now() <= times.DAY:
         state.note(sent=state.mark("retry"), retry_at="")
     dropped: Counter[str] = Counter()
-    for events, cursor in state.unsent(MAX_BATCH):
+    for events, cursor in state.unsent(BATCH_EVENTS):
         receipts: list[Receipt] = []
         try:
             for receipt in hub._receipts(events):
@@ -111,27 +112,69 @@ def _is_paused(hub: _Hub) -> bool:
 
 def _pull(store: Store, hub: _Hub, state: State, tally: Tally, limit: int) -> bool:
     """Returns whether the hub turned out to have lost its place, and maybe our events."""
-    more, restarted = True, False
-    asked: set[str] = set()
-    while more:
+    restarted = False
+    for page in _one_ahead(_gathered(_pages(hub, state.mark("pulled"), limit))):
         check_awake(store)
-        asked.add(cursor := state.mark("pulled"))
-        try:
-            page = hub.pull(cursor, limit)
-        except RequestError as error:
-            if restarted or not cursor or error.status not in (400, 410, 422):
-                raise
+        if page.restarted:
             state.forget_hub()
-            restarted, asked = True, set()
-            continue
-        if page.restarted and not restarted:
-            state.forget_hub()
-            restarted, asked = True, set()
-        for place, problem in receive(store, list(page.events), tally).items():
+            restarted = True
+        for place, problem in receive(store, page.events, tally).items():
             id = clip(str(page.events[place].get("id", "without an id")), 64)
             tally.problem(f"skipped the hub's event {id}: {problem}")
         state.hold(map(key_of, page.events), pulled=page.cursor)
-        more = page.more and (bool(page.events) or page.cursor != cursor)
-        if more and page.cursor in asked:
-            raise UrchinError("the hub's cursor does not advance, so the pull stopped")
     return restarted
+
+
+def _pages(hub: _Hub, cursor: str, limit: int) -> Iterator[Page]:
+    try:
+        page = hub.pull(cursor, limit)
+    except RequestError as error:
+        if not cursor or error.status not in (400, 410, 422):
+            raise
+        page = hub.pull(cursor := "", limit)._replace(restarted=True)
+    asked = set() if page.restarted else {cursor}
+    while page.more and (page.events or page.cursor != cursor):
+        yield page
+        if page.cursor in asked:
+            raise UrchinError("the hub's cursor does not advance, so the pull stopped")
+        asked.add(cursor := page.cursor)
+        page = hub.pull(cursor, limit)
+    yield page._replace(more=False)
+
+
+def _gathered(pages: Iterator[Page]) -> Iterator[Page]:
+    """Join pages into batches that are worth storing. A failure loses none that came."""
+    batch, size = None, 0
+    try:
+        for page in pages:
+            size += sum(len(str(event.get("content"))) for event in page.events)
+            if batch and not page.restarted:
+                page = page._replace(events=batch.events + page.events, restarted=batch.restarted)
+            batch = page
+            if not page.more or len(page.events) >= BATCH_EVENTS or size >= BATCH_BYTES:
+                yield batch
+                batch, size = None, 0
+    except UrchinError:
+        if batch:
+            yield batch
+        raise
+
+
+def _one_ahead(pages: Iterator[Page]) -> Iterator[Page]:
+    """Fetch the next while this one is stored. The thread must not delay Ctrl+C."""
+    box: SimpleQueue[Page | Exception] = SimpleQueue()
+
+    def fetch() -> None:
+        try:
+            box.put(next(pages))
+        except Exception as error:
+            box.put(error)
+
+    page: Page | Exception = next(pages)
+    while isinstance(page, Page) and page.more:
+        Thread(target=fetch, daemon=True).start()
+        yield page
+        page = box.get()
+    if isinstance(page, Exception):
+        raise page
+    yield page

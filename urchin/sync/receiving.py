@@ -12,7 +12,8 @@ from urchin.store import FOREIGN, Paused, Reader, Store
 from urchin.store.corrections import correction_in
 from urchin.store.index import id_bytes
 
-_BATCH_EVENTS, _BATCH_BYTES = 4000, 4 << 20
+# Indexing costs nearly twice as much in batches of a thousand.
+BATCH_EVENTS, BATCH_BYTES = 8000, 4 << 20
 
 
 class Tally:
@@ -108,7 +109,7 @@ def _batches(lines: Iterable[bytes | InvalidInput]) -> Iterator[list[tuple[int, 
                 batch.append((number, jsonl.load(line.strip(b"\0\r\n"))))
             except InvalidInput as error:  # The parser calls every line its line 1.
                 batch.append((number, InvalidInput(str(error).replace("line 1 column", "column"))))
-        if len(batch) >= _BATCH_EVENTS or size >= _BATCH_BYTES:
+        if len(batch) >= BATCH_EVENTS or size >= BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:

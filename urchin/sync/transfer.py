@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import gzip
-import json
 import os
+import re
 import sys
 import zlib
 from collections import deque
@@ -15,20 +15,18 @@ from typing import IO, Any
 from urchin import files, jsonl
 from urchin.errors import InvalidInput, UrchinError
 from urchin.event import when
-from urchin.jsonl import Json
 from urchin.store import Store
 from urchin.store.arrivals import arrivals
 from urchin.sync.receiving import Tally, check_awake, receive_lines
 
 _PAGE = 2000
 _GZIP_START = b"\x1f"  # No JSON starts so.
-
-
-def line_of(event: Json) -> bytes:
-    try:
-        return jsonl.dump(event) + b"\n"
-    except ValueError:  # Another program wrote a NaN. It must not hold up the rest.
-        return json.dumps(event).encode() + b"\n"
+# One message for a file of which every line would fail.
+_OTHER_FORMATS = (
+    (rb"(\xff\xfe|\xfe\xff)?\0{0,3}\{\0", "not UTF-8 text; save the file as UTF-8"),
+    (rb"(\xef\xbb\xbf)?\[\s*($|\{)", "a JSON array, not JSON lines; `jq -c '.[]'` converts it"),
+    (rb"[^\r]*\}\r+\{", "lines end in CR alone; save the file with LF or CRLF"),
+)
 
 
 def export(store: Store, out: IO[bytes], since: int, until: int) -> int:
@@ -36,7 +34,7 @@ def export(store: Store, out: IO[bytes], since: int, until: int) -> int:
     cursor, more, written = "", True, 0
     while more:
         page = store.read(arrivals, cursor, _PAGE, local_too=True)
-        lines = [line_of(event) for event in page.events if since <= when(event) < until]
+        lines = [jsonl.dump(event) + b"\n" for event in page.events if since <= when(event) < until]
         out.write(b"".join(lines))
         cursor, more, written = page.cursor, page.more, written + len(lines)
     return written
@@ -69,9 +67,13 @@ def import_file(store: Store, path: str, tally: Tally) -> None:
 def _lines(file: Any) -> Iterator[bytes | InvalidInput]:
     try:
         for line, end in jsonl.read_lines(file, finished=True):
-            if isinstance(line, bytes) and end == len(line) and b"\0" in line[:4].lstrip(b"\0"):
-                yield InvalidInput("not UTF-8 text; save the file as UTF-8")
+            if isinstance(line, bytes) and end == len(line) and (cause := _other_format(line)):
+                yield InvalidInput(cause)
                 return
             yield line
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         yield InvalidInput(f"the gzip data is damaged or cut short, so reading stops: {error}")
+
+
+def _other_format(first_line: bytes) -> str:
+    return next((cause for sign, cause in _OTHER_FORMATS if re.match(sign, first_line)), "")

@@ -1,0 +1,51 @@
+import os
+import subprocess
+import sys
+
+from tests.support import ROOT, needs, note
+from tests.sync.support import Device, SyncCase, examples
+from tests.sync.test_transfer import ODD
+from urchin.store import corrections
+
+
+class Examples(SyncCase):
+    def run_example(self, device, holding):
+        (example,) = [text for text in examples("sync.md", "sh") if holding in text]
+        python = f'"{sys.executable}"'
+        names = (
+            f'urchin() {{ {python} "{ROOT}/urchin.py" "$@"; }}; python3() {{ {python} "$@"; }}\n'
+        )
+        script = names + example.replace("/media/stick", str(self.home))
+        done = subprocess.run(
+            ["sh", "-ec", script], env=device.env, cwd=self.home, capture_output=True
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout.decode()
+
+    @needs("sh")
+    def test_air_gap_and_backup(self):
+        connected, isolated = Device(self), Device(self)
+        connected.record("from outside")
+        (isolated.home / ".bash_history").write_text("#1767225600\nmake inside\n")
+        self.run_example(connected, "urchin bundle")
+        self.run_example(isolated, "urchin.pyz collect")
+        connected.sync(self.home / "memory")
+        self.assertEqual(connected.contents(), ["from outside", "make inside"])
+        self.assertEqual(connected.events(), isolated.events())
+        self.assertIn("2 already here", self.run_example(connected, "urchin export"))
+
+    @needs("duckdb")
+    def test_duckdb_query(self):
+        import duckdb
+
+        laptop, server = Device(self), Device(self)
+        laptop.record(*ODD, corrections.erase_text("unrelated"))
+        server.record(ODD[0], *(note("x", "git", actor={"device": "server"}) for _ in "ab"))
+        laptop.sync(self.home), server.sync(other := self.folder())
+        for writer in other.iterdir():
+            writer.rename(self.home / writer.name)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.home)
+        with duckdb.connect(config={"autoinstall_known_extensions": False}) as db:
+            rows = db.sql(*examples("sync.md", "sql")).fetchall()
+        self.assertEqual(rows, [(None, "cli", 3), ("server", "git", 2), ("far", "cli", 1)])
