@@ -15,11 +15,17 @@ from playwright.sync_api import sync_playwright
 from tests.support import URCHIN
 
 RUNS = 7
-# The time from navigation to the end of the first frame that shows the view.
-PAINTED = """window.painted = new Promise((resolve) => new MutationObserver(() => {
+# Resolves at the end of the first frame that shows the next view.
+WATCH = """window.painted = () => new Promise((resolve) => new MutationObserver(() => {
   if (document.querySelector("main[aria-busy=false]"))
     requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
-}).observe(document, { subtree: true, attributeFilter: ["aria-busy"] }))"""
+}).observe(document, { subtree: true, attributeFilter: ["aria-busy"] }));
+window.loaded = painted()"""
+FOLLOW = """async (address) => {
+  const [start, end] = [performance.now(), painted()];
+  location.hash = `#/${address}`;
+  return (await end) - start;
+}"""
 
 
 def views(journal):
@@ -44,19 +50,19 @@ def views(journal):
 def measure(link, addresses):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.add_init_script(PAINTED)
-
-        def load(url):
-            page.goto("about:blank")
-            page.goto(url)
-            milliseconds = page.evaluate("painted")
-            assert not page.locator(".notice").count(), page.inner_text("main")
-            return milliseconds
-
-        load(link)
+        page.add_init_script(WATCH)
+        page.goto(link)
+        page.evaluate("loaded")
         for name, address in addresses.items():
-            runs = [load(f"{link.partition('#')[0]}#/{address}") for _ in range(RUNS)]
-            print(f"| {name} | {statistics.median(runs):.0f} | {max(runs):.0f} |", flush=True)
+            runs = []
+            for _ in range(RUNS):
+                page.evaluate(FOLLOW, "nowhere")
+                followed = page.evaluate(FOLLOW, address)
+                page.reload()
+                runs.append((followed, page.evaluate("loaded")))
+                assert not page.locator(".notice").count(), page.inner_text("main")
+            medians = (f"{statistics.median(column):.0f} ms" for column in zip(*runs))
+            print("|", " | ".join((name, *medians)), "|", flush=True)
 
 
 def main(home):
@@ -69,7 +75,7 @@ def main(home):
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
             try:
                 link = next(line.strip() for line in server.stdout if "#code=" in line)
-                print("| View | Median, ms | Slowest, ms |\n| --- | --- | --- |")
+                print("| View | From a link in the page | On reloading |\n| --- | --- | --- |")
                 measure(link, addresses)
             finally:
                 server.terminate()

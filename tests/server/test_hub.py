@@ -64,5 +64,12 @@ class HubTest(ServerCase):
         self.write(".urchinignore", "ignore: /secret\n")
         self.assertEqual(self.pull()[0], [public])
 
+    def test_sync_may_send_the_larger_batches_that_the_hub_offers(self):
+        options = {"token": True, "headers": {"Urchin-Sync": "1"}}
+        most = self.call("/ingest/batch", {"events": []}, **options).body["max_events"]
+        self.push([note("again")] * 1001)
+        answer = self.call("/ingest/batch", {"events": [{}] * (most + 1)}, **options)
+        self.assert_error(answer, 413, f"at most {most:,}")
+
     def test_a_made_up_cursor_is_refused(self):
         self.assert_error(self.call(f"{PULL}?after=12", token=True), 422, "not a cursor")

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import pkgutil
+import re
 
 from urchin.server.access import bearer
 from urchin.server.messages import Refusal, Request, Response, reply
 from urchin.server.passes import CODE, SESSION, Passes
 from urchin.store import Store
 
-_SCRIPTS = "api app calendar dom filters items projects prose reader search sources timeline"
-_FILES = ("index.html", "style.css", "icon.svg", *(f"{name}.js" for name in _SCRIPTS.split()))
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 # With trusted types required, the browser itself refuses to parse any string as HTML.
 _POLICY = (
@@ -26,7 +25,9 @@ def _load(name: str) -> Response:
     return Response(200, data, f"{_TYPES[name.rpartition('.')[2]]}; charset=utf-8", _POLICY)
 
 
-FILES = {"/" if name == "index.html" else f"/page/{name}": _load(name) for name in _FILES}
+FILES = {"/": _load("index.html")}
+_NAMED = re.findall('"/page/(.+?)"', FILES["/"].body.decode())
+FILES.update({f"/page/{name}": _load(name) for name in _NAMED})
 
 
 def file(request: Request, store: Store) -> Response:

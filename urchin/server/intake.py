@@ -14,6 +14,8 @@ from urchin.store import Outcome, Store
 from urchin.store.corrections import parse
 from urchin.vault import refresh
 
+_MAX_SYNC_BATCH = 8000  # Larger commits index faster, and a first sync brings years.
+
 
 def ingest(request: Request, store: Store) -> Response:
     return _record_one(jsonl.load(request.body), request, store)
@@ -34,8 +36,9 @@ def ingest_batch(request: Request, store: Store) -> Response:
     events = request.field("events")
     if not isinstance(events, list):
         raise InvalidInput("events must be a list")
-    if len(events) > MAX_BATCH:
-        raise TooLarge(f"a batch holds at most {MAX_BATCH:,} events, not {len(events):,}")
+    most = _MAX_SYNC_BATCH if request.origin.foreign else MAX_BATCH
+    if len(events) > most:
+        raise TooLarge(f"a batch holds at most {most:,} events, not {len(events):,}")
     outcomes = _record(events, request, store)
     dropped = [{"id": o.id, "reason": o.status} for o in outcomes if not o.kept and not o.error]
     answer: Json = {
@@ -43,6 +46,8 @@ def ingest_batch(request: Request, store: Store) -> Response:
         "dropped": len(dropped),
         "errors": [{"id": o.id, "error": str(o.error)} for o in outcomes if o.error],
     }
+    if request.origin.foreign:
+        answer["max_events"] = most
     return reply({**answer, "dropped_events": dropped} if dropped else answer)
 
 
