@@ -107,7 +107,12 @@ class ViewTest(ServerCase):
 
     def test_an_ignored_project_is_in_no_view(self):
         self.tell_story()
-        paths = ["overview", "timeline?hours=99999", "search?q=npm", "search?q=npm&mode=ranked"]
+        paths = [
+            "overview",
+            "timeline?since=2026-12-01",
+            "search?q=npm",
+            "search?q=npm&mode=ranked",
+        ]
         for expected in (True, False):
             for path in paths:
                 self.assertEqual("harbour-web" in str(self.get(f"/api/{path}")), expected, path)
