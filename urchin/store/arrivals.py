@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sqlite3
+from collections.abc import Container
 from typing import NamedTuple
 
 from urchin import jsonl
@@ -24,11 +25,13 @@ class Page(NamedTuple):
     restarted: bool = False  # The cursor is unknown here: the journal was replaced or restored.
 
 
-def arrivals(reader: Reader, after: str, limit: int, *, local_too: bool = False) -> Page:
+def arrivals(
+    reader: Reader, after: str, limit: int, *, local_too: bool = False, skip: Container[bytes] = ()
+) -> Page:
     """Up to `limit` events, and about 8 MiB, that arrived after a cursor ("" is the start).
 
     Corrections are included and ignored events are not. Ephemeral windows concern this
-    machine alone, so they come only with `local_too`.
+    machine alone, so they come only with `local_too`. The ids in `skip` are passed over.
     """
     index, ignore = reader.index, Ignore()
     start = _resume(index, after)
@@ -39,6 +42,9 @@ def arrivals(reader: Reader, after: str, limit: int, *, local_too: bool = False)
     events: list[Json] = []
     last, size, more = None, 0, False
     for seq, id, offset, length, hidden in rows:
+        if id in skip:
+            last = seq, id
+            continue
         if more := len(events) >= limit or (size > 0 and size + length > PAGE_BYTES):
             break
         last = seq, id
