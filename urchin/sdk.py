@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 from urchin import config, jsonl, net, times
@@ -104,8 +104,6 @@ class Page(NamedTuple):
 
 class Client:
     """Without a URL, the local server as the settings describe it. Threads may share one."""
-
-    _HEADERS: ClassVar[dict[str, str]] = {}
 
     def __init__(
         self,
@@ -290,15 +288,16 @@ class Client:
             raise RequestError(message, response.status, text)
         return answer
 
+    def _headers(self) -> dict[str, str]:
+        # Read each time: a server that starts later makes its token then.
+        token = self._local and config.token(self._local, create=False)
+        return {"Authorization": f"Bearer {token}"} if token else {}
+
     def _response(self, method: str, path: str, body: bytes | None) -> net.Response:
-        headers = dict(self._HEADERS)
         for attempt in range(max(0, self._retries) + 1):
-            # Read each time: a server that starts later makes its token then.
-            if self._local and (token := config.token(self._local, create=False)):
-                headers["Authorization"] = f"Bearer {token}"
             pause = min(_FIRST_PAUSE * 2**attempt, _LONGEST_PAUSE / 2) * random.uniform(1, 1.5)
             try:
-                response = self._connection.request(method, path, body, headers)
+                response = self._connection.request(method, path, body, self._headers())
             except net.HopelessRequest:
                 raise
             except RequestError as error:

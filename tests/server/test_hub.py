@@ -71,5 +71,19 @@ class HubTest(ServerCase):
         answer = self.call("/ingest/batch", {"events": [{}] * (most + 1)}, **options)
         self.assert_error(answer, 413, f"at most {most:,}")
 
+    def test_a_senders_cursor_passes_its_own_batch_and_nothing_else(self):
+        def push(content, after):
+            options = {"token": True, "headers": {"Urchin-Sync": "1", "Urchin-After": after}}
+            answer = self.call("/ingest/batch", {"events": [note(content)]}, **options)
+            return answer.body.get("pull_after")
+
+        cursor = push("mine", "")
+        self.assertEqual(self.pull(cursor)[0], [])
+        self.push([note("theirs")])
+        events, _ = self.pull(push("mine too", cursor))
+        self.assertEqual([event["content"] for event in events], ["theirs", "mine too"])
+        for unknown in ("12", f"5.{'0' * 32}.0"):
+            self.assertIsNone(push("x", unknown))
+
     def test_a_made_up_cursor_is_refused(self):
         self.assert_error(self.call(f"{PULL}?after=12", token=True), 422, "not a cursor")

@@ -91,6 +91,28 @@ class Exchange(FolderCase):
                 damage(path)
             self.assertEqual(self.a.sync(self.stick).sent, 0)
 
+    def test_any_page_of_the_state_may_be_damaged(self):
+        self.publish(self.a, "first")
+        (path,) = self.a.data.glob("sync/*.sqlite")
+        for start in range(0, path.stat().st_size, 4096):
+            with open(path, "r+b") as file:
+                file.seek(start)
+                file.write(b"\xaa" * 4096)
+            self.a.record(f"after {start}")
+            self.a.sync(self.stick)
+        self.b.sync(self.stick)
+        self.assertEqual(self.b.events(), self.a.events())
+
+    def test_syncs_at_once(self):
+        for device in (self.a, self.b):
+            device.record(*(f"{device.home} {number}" for number in range(200)))
+        devices = (self.a, self.a, self.b, self.b)
+        for process in [self.start("sync", "--dir", self.stick, env=d.env) for d in devices]:
+            self.assertEqual((process.communicate()[1], process.returncode), (b"", 0))
+        self.a.sync(self.stick), self.b.sync(self.stick)
+        self.assertEqual(self.a.events(), self.b.events())
+        self.assertEqual(text_in(self.stick).count("\n"), 400)
+
     def test_a_restored_journal_gets_its_events_back(self):
         self.publish(self.a, "one")
         backup = self.a.journal_path.read_bytes()

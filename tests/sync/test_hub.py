@@ -42,7 +42,7 @@ class OwnHub(SyncCase):
     def test_an_idle_sync_is_one_empty_request(self):
         device = self.client_of(relay := self.relay())
         device.record("x")
-        device.sync()
+        self.assertFalse(+device.sync().statuses)  # Its own event does not come back.
         relay.seen.clear()
         self.assertFalse(+device.sync().statuses)
         self.assertEqual([request.method for request in relay.seen], ["GET"])

@@ -11,7 +11,9 @@ from urchin.jsonl import Json
 from urchin.log import log, log_bug
 from urchin.server.messages import Request, Response, reply
 from urchin.store import Outcome, Store
+from urchin.store.arrivals import arrivals
 from urchin.store.corrections import parse
+from urchin.store.index import id_bytes
 from urchin.vault import refresh
 
 _MAX_SYNC_BATCH = 8000  # Larger commits index faster, and a first sync brings years.
@@ -48,7 +50,18 @@ def ingest_batch(request: Request, store: Store) -> Response:
     }
     if request.origin.foreign:
         answer["max_events"] = most
+        if cursor := _past_own(request.headers.get("urchin-after", ""), outcomes, store):
+            answer["pull_after"] = cursor
     return reply({**answer, "dropped_events": dropped} if dropped else answer)
+
+
+def _past_own(after: str, outcomes: list[Outcome], store: Store) -> str:
+    """The sender's pull cursor moved past this batch, so that it need not fetch it back."""
+    try:
+        page = store.read(arrivals, after, 0, skip={id_bytes(o.id) for o in outcomes if o.kept})
+    except InvalidInput:
+        return ""
+    return "" if page.restarted else page.cursor
 
 
 def _record_one(event: Any, request: Request, store: Store) -> Response:

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
+from urllib.parse import quote
 
 from urchin import net, times
 from urchin.errors import InvalidInput, RequestError, UrchinError
+from urchin.jsonl import Json
 from urchin.sdk import Client, Page, Receipt
 from urchin.store import Store
 from urchin.store.index import id_bytes
@@ -24,7 +26,16 @@ _NAMED_PER_PAGE = 20
 class _Hub(Client):
     """Relays events that have a past: neither side may fill in or refuse their fields."""
 
-    _HEADERS = {"Urchin-Sync": "1"}
+    cursor = ""  # Where the next pull starts. An Urchin hub moves it past what we push.
+
+    def _headers(self) -> dict[str, str]:
+        return {"Urchin-Sync": "1", "Urchin-After": quote(self.cursor, errors="replace")}
+
+    def _ask(self, method: str, path: str, body: bytes | None = None) -> Json:
+        answer = super()._ask(method, path, body)
+        if isinstance(cursor := answer.get("pull_after"), str):
+            self.cursor = cursor
+        return answer
 
     def _completed(self, event: Mapping[str, Any]) -> Mapping[str, Any]:
         return event
@@ -72,13 +83,15 @@ def _push(hub: _Hub, state: State, tally: Tally) -> None:
     if (due := state.mark("retry_at")) != "" and not 0 < due - times.now() <= times.DAY:
         state.note(sent=state.mark("retry"), retry_at="")
     dropped: Counter[str] = Counter()
+    hub.cursor = state.mark("pulled")
     for events, cursor in state.unsent(BATCH_EVENTS):
         receipts: list[Receipt] = []
         try:
             for receipt in hub._receipts(events):
                 receipts.append(receipt)
         finally:
-            state.hold(id_bytes(r.id) for r in receipts if r.ok or r.reason == "erased")
+            done = [id_bytes(r.id) for r in receipts if r.ok or r.reason == "erased"]
+            state.hold(done, pulled=hub.cursor)
             tally.sent += sum(receipt.ok for receipt in receipts)
         if not (refused := [r for r in receipts if not r.ok and r.reason != "erased"]):
             continue

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from urchin import files
@@ -17,7 +17,7 @@ from urchin.event import digest
 from urchin.jsonl import Json
 from urchin.store import Reader, Store, database
 from urchin.store.arrivals import arrivals, tip
-from urchin.sync.receiving import check_awake, key_of
+from urchin.sync.receiving import check_awake
 
 _VERSION = 1
 _SCHEMA = """
@@ -103,6 +103,13 @@ class State:
             self._db.execute("DELETE FROM held")
             self.note(sent="", pulled="", retry_at="")
 
+    def __contains__(self, key: object) -> bool:
+        """Whether the peer holds this id."""
+        # This runs inside a read of the store, which would blame its own index for an error.
+        with suppress(sqlite3.Error):
+            return bool(self._db.execute("SELECT 1 FROM held WHERE id = ?", (key,)).fetchone())
+        return False
+
     def unsent(self, limit: int) -> Iterator[tuple[list[Json], str]]:
         """Pages of what the peer lacks, with the cursor before each.
 
@@ -110,22 +117,13 @@ class State:
         """
         more = True
         while more:
-            page = self._store.read(arrivals, cursor := self.mark("sent"), limit)
-            held = self._held([key_of(event) for event in page.events])
-            if events := [event for event in page.events if key_of(event) not in held]:
+            page = self._store.read(arrivals, cursor := self.mark("sent"), limit, skip=self)
+            if page.events:
                 check_awake(self._store)
-                yield events, cursor
+                yield page.events, cursor
             if page.cursor != cursor:
                 self.note(sent=page.cursor)
             more = page.more
-
-    def _held(self, keys: list[bytes]) -> set[bytes]:
-        found = set()
-        for start in range(0, len(keys), 500):
-            some = keys[start : start + 500]
-            query = f"SELECT id FROM held WHERE id IN ({','.join('?' * len(some))})"
-            found.update([key for (key,) in self._db.execute(query, some)])
-        return found
 
     def packs(self) -> dict[str, Pack]:
         return {row[1]: Pack(*row) for row in self._db.execute("SELECT * FROM packs")}
