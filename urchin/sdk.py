@@ -154,7 +154,7 @@ class Client:
 
     def record_many(self, events: Iterable[Mapping[str, Any]]) -> list[Receipt]:
         """A receipt for each event, in order. A rejected one does not stop the rest."""
-        return list(self._receipts(events))
+        return list(self._receipts(map(self._prepared, events)))
 
     def conversation(
         self, content: str, *, role: str = "", model: str = "", **fields: Any
@@ -196,22 +196,25 @@ class Client:
         except (TypeError, ValueError, RecursionError) as error:
             raise InvalidInput(f"the event cannot be written as JSON: {error}") from None
 
-    def _receipts(self, events: Iterable[Mapping[str, Any]]) -> Iterator[Receipt]:
+    def _prepared(self, event: Mapping[str, Any]) -> tuple[str, bytes] | Receipt:
+        try:
+            return self._encoded(event)
+        except InvalidInput as error:
+            return Receipt(str(event.get("id", "")), "rejected", str(error))
+
+    def _receipts(self, prepared: Iterable[tuple[str, bytes] | Receipt]) -> Iterator[Receipt]:
         batch: list[tuple[str, bytes]] = []
         size = 0
-        for event in events:
-            try:
-                id, body = self._encoded(event)
-            except InvalidInput as error:
-                yield from self._post(batch)
-                yield Receipt(str(event.get("id", "")), "rejected", str(error))
-                batch, size = [], 0
-                continue
-            if len(batch) >= self._batch_events or size + len(body) > self._batch_bytes:
+        for item in prepared:
+            full = len(batch) >= self._batch_events or size + len(item[1]) > self._batch_bytes
+            if full or isinstance(item, Receipt):
                 yield from self._post(batch)
                 batch, size = [], 0
-            batch.append((id, body))
-            size += len(body)
+            if isinstance(item, Receipt):
+                yield item
+            else:
+                batch.append(item)
+                size += len(item[1])
         yield from self._post(batch)
 
     def _post(self, batch: list[tuple[str, bytes]]) -> Iterator[Receipt]:

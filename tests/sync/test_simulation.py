@@ -6,7 +6,6 @@ URCHIN_SEEDS=200 runs more histories.
 import os
 import random
 import shutil
-import threading
 from contextlib import ExitStack, suppress
 from unittest import mock
 
@@ -74,7 +73,7 @@ class World:
 
         def fragile(real):
             def call(*arguments, **options):
-                if threading.current_thread() is not threading.main_thread():  # The hub's.
+                if str(self.hub.home) in str(arguments[0]):  # The hub does not crash.
                     return real(*arguments, **options)
                 burn()
                 result = real(*arguments, **options)

@@ -18,7 +18,7 @@ from urchin.store import Reader, Store
 from urchin.store.arrivals import erasure_state, surviving
 from urchin.store.ignore import Ignore
 from urchin.sync import packs
-from urchin.sync.receiving import Tally, key_of, receive_lines
+from urchin.sync.receiving import Tally, check_awake, key_of, receive_lines
 from urchin.sync.state import Pack, State, folder_of, with_state
 
 SEALED = 4 << 20  # A pack that holds this much is never merged again.
@@ -124,10 +124,13 @@ class _Folder:
             self.tally.problem(f"{self._path(name)}: {explain(error)}; the next sync retries")
 
     def _publish(self) -> None:
-        for events, _ in self.state.unsent(_PACK_EVENTS):
-            numbers = (packs.number_of(pack.name) for pack in self._packs_of([self.writer]))
-            self._write(max(numbers, default=0) + 1, events)
-            self.tally.sent += len(events)
+        for events, cursor in self.state.unsent(_PACK_EVENTS):
+            if events:
+                check_awake(self.store)
+                numbers = (packs.number_of(pack.name) for pack in self._packs_of([self.writer]))
+                self._write(max(numbers, default=0) + 1, events)
+                self.tally.sent += len(events)
+            self.state.note(sent=cursor)
         while self.spoiled:
             files.remove(self._path(self.spoiled.pop()))
 

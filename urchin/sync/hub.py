@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from queue import SimpleQueue
+from concurrent.futures import Future
+from functools import partial
 from threading import Thread
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from urchin import net, times
@@ -19,6 +20,7 @@ from urchin.sync.receiving import BATCH_BYTES, BATCH_EVENTS, Tally, check_awake,
 from urchin.sync.state import State, with_state
 from urchin.text import clip, count
 
+T = TypeVar("T")
 PAGE = 500  # The most that the Rust Urchin's client asks of its hub.
 _NAMED_PER_PAGE = 20
 
@@ -43,9 +45,9 @@ class _Hub(Client):
 
 def sync(store: Store, tally: Tally) -> None:
     def both(hub: _Hub, state: State) -> None:
-        _push(hub, state, tally)
+        _push(store, hub, state, tally)
         if _pull(store, hub, state, tally, PAGE):
-            _push(hub, state, tally)
+            _push(store, hub, state, tally)
 
     _with_hub(store, both)
 
@@ -78,32 +80,36 @@ def _with_hub(store: Store, work: Callable[[_Hub, State], object]) -> None:
         raise
 
 
-def _push(hub: _Hub, state: State, tally: Tally) -> None:
+def _push(store: Store, hub: _Hub, state: State, tally: Tally) -> None:
     """What the hub did not keep is offered again: next time if it was paused, else in a day."""
     if (due := state.mark("retry_at")) != "" and not 0 < due - times.now() <= times.DAY:
         state.note(sent=state.mark("retry"), retry_at="")
     dropped: Counter[str] = Counter()
     hub.cursor = state.mark("pulled")
-    for events, cursor in state.unsent(BATCH_EVENTS):
+    pages = ((list(map(hub._prepared, page)), end) for page, end in state.unsent(BATCH_EVENTS))
+    upcoming = next(pages, None)
+    while upcoming:
+        check_awake(store)
+        prepared, end = upcoming
         receipts: list[Receipt] = []
+        sent = _meanwhile(partial(receipts.extend, hub._receipts(prepared)))
         try:
-            for receipt in hub._receipts(events):
-                receipts.append(receipt)
+            upcoming = next(pages, None)
+            sent()
         finally:
             done = [id_bytes(r.id) for r in receipts if r.ok or r.reason == "erased"]
             state.hold(done, pulled=hub.cursor)
             tally.sent += sum(receipt.ok for receipt in receipts)
-        if not (refused := [r for r in receipts if not r.ok and r.reason != "erased"]):
-            continue
+        refused = [r for r in receipts if not r.ok and r.reason != "erased"]
         _name_rejected([r for r in refused if r.status == "rejected"], tally)
         dropped.update(r.reason for r in refused if r.status == "dropped")
-        paused = any(r.status == "dropped" and r.reason != "ignored" for r in refused)
-        if state.mark("retry_at") == "":
-            state.note(retry=cursor, retry_at=times.now() + times.DAY)
-        if paused:
+        if refused and state.mark("retry_at") == "":
+            state.note(retry=state.mark("sent"), retry_at=times.now() + times.DAY)
+        if any(r.status == "dropped" and r.reason != "ignored" for r in refused):
             state.note(retry_at=0)
             if _is_paused(hub):
                 break
+        state.note(sent=end)
     for reason, number in dropped.items():
         why = f" ({clip(reason, 80)})" if reason else ""
         tally.problem(f"the hub dropped {count(number, 'event')}{why}; a later sync tries again")
@@ -174,20 +180,23 @@ def _gathered(pages: Iterator[Page]) -> Iterator[Page]:
 
 
 def _one_ahead(pages: Iterator[Page]) -> Iterator[Page]:
-    """Fetch the next while this one is stored. The thread must not delay Ctrl+C."""
-    box: SimpleQueue[Page | Exception] = SimpleQueue()
-
-    def fetch() -> None:
-        try:
-            box.put(next(pages))
-        except Exception as error:
-            box.put(error)
-
-    page: Page | Exception = next(pages)
-    while isinstance(page, Page) and page.more:
-        Thread(target=fetch, daemon=True).start()
+    page = next(pages)
+    while page.more:
+        fetched = _meanwhile(pages.__next__)
         yield page
-        page = box.get()
-    if isinstance(page, Exception):
-        raise page
+        page = fetched()
     yield page
+
+
+def _meanwhile(work: Callable[[], T]) -> Callable[[], T]:
+    """Let the hub work while we do. Unlike an executor's, this thread never delays Ctrl+C."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future.result

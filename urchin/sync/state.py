@@ -111,19 +111,13 @@ class State:
         return False
 
     def unsent(self, limit: int) -> Iterator[tuple[list[Json], str]]:
-        """Pages of what the peer lacks, with the cursor before each.
-
-        A page counts as dealt with once the next is asked for.
-        """
-        more = True
+        """Pages of what the peer lacks, each with the mark `sent` to note once it is done."""
+        cursor, more = self.mark("sent"), True
         while more:
-            page = self._store.read(arrivals, cursor := self.mark("sent"), limit, skip=self)
-            if page.events:
-                check_awake(self._store)
-                yield page.events, cursor
+            page = self._store.read(arrivals, cursor, limit, skip=self)
             if page.cursor != cursor:
-                self.note(sent=page.cursor)
-            more = page.more
+                yield page.events, page.cursor
+            cursor, more = page.cursor, page.more
 
     def packs(self) -> dict[str, Pack]:
         return {row[1]: Pack(*row) for row in self._db.execute("SELECT * FROM packs")}
