@@ -19,7 +19,6 @@ from urchin.event import is_recovered, prompt_mark
 from urchin.store import COLLECTED, Cleaner, Entry
 
 WORTH_WORKERS = 16 << 20
-_BATCH_EVENTS = 8000  # The word index pays for each distinct word of a batch, so fewer cost less.
 _BATCH_BYTES = 8 << 20
 _SAVE_SECONDS = 2
 _BYTES_PER_SECOND = 16 << 20  # About half of what two idle cores manage.
@@ -68,7 +67,7 @@ class Intake:
                 events += len(piece.entries)
                 size += sum(len(entry.line) for entry in piece.entries)
                 overdue = time.monotonic() > self.saved_at + _SAVE_SECONDS
-                if overdue or events >= _BATCH_EVENTS or size >= _BATCH_BYTES:
+                if overdue or events >= self.store.bulk_size() or size >= _BATCH_BYTES:
                     self._commit()
                     self._save()
                     events = size = 0

@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
+from typing import Any
 
 from urchin import config, files
 
 _NETWORK = ("nfs", "cifs", "smb", "afs", "ceph", "lustre", "gpfs", "9p", "fuse", "beegfs", "virtio")
 _SIDE_FILES = ("-wal", "-shm", "-journal")
+_MOST_VARIABLES = 999
 
 
 def host_file(folder: str, stem: str) -> str:
@@ -80,6 +83,17 @@ def is_damage(error: sqlite3.Error) -> bool:
     if isinstance(error, sqlite3.OperationalError):
         return any(sign in str(error) for sign in ("no such", "malformed", "unsupported", "decode"))
     return type(error) in (sqlite3.DatabaseError, sqlite3.IntegrityError)
+
+
+def insert(db: sqlite3.Connection, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    """As `executemany`, with `{}` for the values, but faster: many rows go in each step."""
+    if rows:
+        marks, most = f"({','.join('?' * len(rows[0]))})", _MOST_VARIABLES // len(rows[0])
+        whole = len(rows) - len(rows) % most
+        steps = (list(chain.from_iterable(rows[at : at + most])) for at in range(0, whole, most))
+        if whole:
+            db.executemany(statement.format(",".join([marks] * most)), steps)
+        db.executemany(statement.format(marks), rows[whole:])
 
 
 @contextmanager

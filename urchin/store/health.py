@@ -11,7 +11,7 @@ from urchin.event import exit_status, fact, kind_of
 from urchin.jsonl import Json
 from urchin.store import upkeep, words
 from urchin.store.ignore import Ignore
-from urchin.store.index import IGNORED, Placed, id_bytes, tokens_of
+from urchin.store.index import IGNORED, Placed, id_bytes, text_of
 from urchin.store.reader import Reader
 
 
@@ -51,7 +51,7 @@ def disagreement(reader: Reader) -> str:
     for seq, placed in enumerate(_first_copies(reader)):
         if next(rows, None) != _expected_row(seq, placed):
             return f"event {placed.event['id']} is missing from it, or described wrongly"
-        texts.append((seq % words.SEGMENT, tokens_of(placed.event)))
+        texts.append(text_of(placed.event))
         if len(texts) == words.SEGMENT:
             if wrong := _wrong_words(reader, seq // words.SEGMENT, texts, known):
                 return wrong
@@ -84,10 +84,8 @@ def _expected_row(seq: int, placed: Placed) -> tuple[object, ...]:
     return (seq, id_bytes(event["id"]), ts, offset, length, *kind, *names, ignored)
 
 
-def _wrong_words(
-    reader: Reader, segment: int, texts: list[tuple[int, list[bytes]]], known: set[str]
-) -> str:
-    expected = words.postings(texts)
+def _wrong_words(reader: Reader, segment: int, texts: list[str], known: set[str]) -> str:
+    expected = words.postings(texts, 0, words.Lexicon())[0]
     query = "SELECT word, slots FROM postings WHERE segment = ?"
     stored = dict(reader.db.execute(query, (segment,)))
     agree = stored.keys() == expected.keys() <= known and all(

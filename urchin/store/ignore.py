@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from urchin import files, paths
 from urchin.errors import UrchinError, explain
+from urchin.event import strings
 from urchin.jsonl import Json
 
 FILE_NAME = ".urchinignore"
@@ -40,8 +41,9 @@ class Ignore:
     def hides(self, event: Json) -> bool:
         meta = event.get("meta")
         meta = meta if isinstance(meta, dict) else {}
-        folders = [event.get("workspace"), meta.get("repo"), *_texts(meta.get("workspaces"))]
-        path = meta.get("path")
+        folders, path = [event.get("workspace")], meta.get("path")
+        if "repo" in meta or "workspaces" in meta:
+            folders += [meta.get("repo"), *strings(meta.get("workspaces"))]
         if isinstance(path, str) and self._covers(path, path.rpartition("/")[0]):
             return True
         for folder in folders:
@@ -59,7 +61,7 @@ class Ignore:
         meta = event.get("meta")
         if not isinstance(meta, dict) or not isinstance(names := meta.get("files"), list):
             return event
-        tops = _texts([event.get("workspace"), meta.get("repo")]) or [""]
+        tops = strings([event.get("workspace"), meta.get("repo")]) or [""]
         if not (tops := [top for top in tops if self._rules(top).places]):
             return event
         kept = [
@@ -102,10 +104,6 @@ class Ignore:
             verdict = bool(pattern.match(paths.comparable(whole) + "/"))
             self._verdicts[path, workspace] = verdict
         return verdict
-
-
-def _texts(value: Any) -> list[str]:
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
 def _read(folder: str, *, anywhere: bool) -> Rules:

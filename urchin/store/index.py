@@ -8,7 +8,8 @@ from __future__ import annotations
 import os
 import sqlite3
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -97,6 +98,16 @@ class Index:
         self.path = path
         self.inode = os.stat(path).st_ino
         self.db = database.connect(path)
+        self.lexicon = words.Lexicon()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            with database.transaction(self.db):
+                yield
+        except BaseException:
+            self.lexicon.clear()  # Its new words did not reach the vocabulary.
+            raise
 
     def is_usable(self) -> bool:
         try:
@@ -165,11 +176,12 @@ class Index:
             workspace = event.get("workspace", "")
             place = places[workspace, fact(event, "repo") or workspace] if workspace else 0
             session = sessions[event["session"],] if event.get("session") else 0
-            rows.append(
-                (seq, key, ts, offset, length, source, kind, fact(event, "role"), place, session)
-                + (exit_status(event), prompt_mark(event), is_recovered(event), hidden)
-            )
-        self.db.executemany(f"INSERT INTO events VALUES ({','.join('?' * 14)})", rows)
+            role = fact(event, "role")
+            # A plain int is bound much faster than a bool.
+            prompt = (prompt_mark(event), int(is_recovered(event))) if role else (None, 0)
+            where = (seq, key, ts, offset, length, source, kind, role, place, session)
+            rows.append((*where, exit_status(event), *prompt, hidden))
+        database.insert(self.db, "INSERT OR FAIL INTO events VALUES {}", rows)
         self.db.executemany(
             "INSERT INTO sources VALUES (?, ?)"
             " ON CONFLICT (name) DO UPDATE SET last = max(last, excluded.last)",
@@ -192,12 +204,13 @@ class Index:
         self.note(worded=progress.total)
 
     def _add_segment(self, segment: int, members: list[tuple[tuple[int, int, int], Json]]) -> None:
-        texts = [(row[0] % words.SEGMENT, tokens_of(event)) for row, event in members]
-        words.add(self.db, segment, texts)
+        texts, first = (text_of(event) for _, event in members), members[0][0][0] % words.SEGMENT
+        by_word, lengths = words.postings(texts, first, self.lexicon)
+        words.add(self.db, segment, by_word, self.lexicon.fresh)
+        self.lexicon.fresh.clear()
         moments = [ts for (_, _, ts), _ in members]
         # Ranking reads these two columns for many events at once, so they are packed too.
         sessions = array("I", [session for (_, session, _), _ in members]).tobytes()
-        lengths = array("H", [min(len(found), 65535) for _, found in texts]).tobytes()
         self.db.execute(
             "INSERT INTO segments VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET"
             " first = min(first, excluded.first), last = max(last, excluded.last),"
@@ -245,11 +258,11 @@ class Index:
             self.db.execute("UPDATE progress SET visible = visible + ?", [bool(old) - bool(new)])
 
 
-def tokens_of(event: Json) -> list[bytes]:
-    tags = strings(event["tags"]) if "tags" in event else []
-    if tags or "title" in event:
-        return words.tokens(" ".join([event["content"], event.get("title", ""), *tags]))
-    return words.tokens(event["content"])
+def text_of(event: Json) -> str:
+    content: str = event["content"]
+    if "tags" in event or "title" in event:
+        return " ".join([content, event.get("title", ""), *strings(event.get("tags"))])
+    return content
 
 
 class _Numbers(dict[tuple[str, ...], int]):

@@ -16,7 +16,7 @@ from urchin.config import Settings
 from urchin.errors import InvalidInput, UrchinError
 from urchin.jsonl import Json
 from urchin.log import log
-from urchin.store import database, upkeep
+from urchin.store import database, upkeep, words
 from urchin.store.cleaner import CLIENT, OWNER, Cleaner, Entry, Origin
 from urchin.store.gate import Gate, Outcome, Paused
 from urchin.store.index import SCHEMA, VERSION, Index, id_bytes
@@ -53,6 +53,7 @@ class Store:
         self._waiting: list[_Write] = []
         self._turn = allocate_lock()
         self._wrote_at = float("-inf")
+        self._total = 0  # Events in the index after the last write from here.
         self._cleaner: Cleaner | None = None
 
     def close(self) -> None:
@@ -116,7 +117,7 @@ class Store:
             if gate.admitted:
                 hurried = time.monotonic() < self._wrote_at + _HURRY_SECONDS
                 upkeep.append(index, self._journal, gate.admitted, hurried)
-                self._wrote_at = time.monotonic()
+                self._wrote_at, self._total = time.monotonic(), index.progress().total
         for write, result in zip(writes, results):
             write.result = result
 
@@ -146,6 +147,10 @@ class Store:
         usual = database.of_all_hosts(os.path.join(self.settings.state_dir, "index"), "index")
         for path in {*usual, *database.of_all_hosts(self._index_dir, self._index_stem)}:
             database.discard(path)
+
+    def bulk_size(self) -> int:
+        """The best number of events for the next bulk write: it fills a segment of words."""
+        return words.SEGMENT - self._total % words.SEGMENT
 
     def preview(self, records: list[Json]) -> Sweep:
         """What these erasure records would change."""

@@ -10,7 +10,7 @@ from typing import IO
 from urchin import jsonl
 from urchin.errors import InvalidInput
 from urchin.event import decode, when
-from urchin.store import database, journal, words
+from urchin.store import journal, words
 from urchin.store.cleaner import Entry
 from urchin.store.ignore import Ignore
 from urchin.store.index import IGNORED, RECORD, Index, Placed, id_bytes
@@ -60,7 +60,7 @@ def read_on(index: Index, source: Journal, file: IO[bytes]) -> None:
     unique: dict[bytes, Placed] = {}
     for placed in found:
         unique.setdefault(id_bytes(placed.event["id"]), placed)
-    with database.transaction(index.db):
+    with index.writing():
         known = index.stored(list(unique))
         new = [placed for key, placed in unique.items() if key not in known]
         index.add(new)
@@ -92,7 +92,7 @@ def append(index: Index, source: Journal, entries: list[Entry], hurried: bool) -
         batch.append(Placed(event, when(event), offset, len(line)))
         offset += len(line)
     # The events are durable. An index that cannot follow catches up or heals later.
-    with suppress(sqlite3.Error), database.transaction(index.db):
+    with suppress(sqlite3.Error), index.writing():
         index.add(batch)
         index.note(offset=end, crc=zlib.crc32(data, old.crc), signature=signature)
         if not hurried or old.total - old.worded + len(batch) > _MOST_UNWORDED:
@@ -116,7 +116,7 @@ def is_searchable(index: Index) -> bool:
 
 def make_searchable(index: Index, file: IO[bytes]) -> None:
     if not is_searchable(index):
-        with database.transaction(index.db):
+        with index.writing():
             _add_words(index, file, [])
 
 
@@ -131,7 +131,7 @@ def apply_ignore_rules(index: Index, file: IO[bytes]) -> None:
         return
     changes: dict[bool, list[int]] = {True: [], False: []}
     rows = f"SELECT seq, offset, length, hidden FROM events WHERE NOT hidden & {RECORD}"
-    with database.transaction(index.db):
+    with index.writing():
         for seq, offset, length, hidden in index.db.execute(rows):
             file.seek(offset)
             event = decode(file.read(length)) if rules else None

@@ -9,9 +9,13 @@ from __future__ import annotations
 
 import re
 import sqlite3
+import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+
+from urchin.store import database
 
 SEGMENT = 8192
 LONGEST_WORD = 64
@@ -19,6 +23,7 @@ OVERLONG = "\x01"  # Stands for any longer word, so that hashes do not swell the
 _PAGE = 2048
 _MOST_LOOKUPS = 20_000
 _FEW = 64
+_MOST_REMEMBERED = 100_000
 
 # Fixed ranges, not \w: every Python version must split text alike.
 _CJK = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
@@ -64,30 +69,48 @@ def words(text: str) -> list[str]:
     return [word for token in tokens(text) for word in words_of(token)]
 
 
-def postings(texts: Iterable[tuple[int, list[bytes]]]) -> dict[str, bytes]:
-    """Each word's packed slots, from the tokens of events given with their slots."""
-    by_token: defaultdict[bytes, list[int]] = defaultdict(list)
-    for slot, found in texts:
+class Lexicon(dict[bytes, list[str]]):
+    """The words of the tokens met so far. `fresh` has those that the vocabulary may lack."""
+
+    def __init__(self) -> None:
+        self.fresh: set[str] = set()
+
+    def __missing__(self, token: bytes) -> list[str]:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        found = words_of(token)
+        if len(token) <= LONGEST_WORD:
+            self[token] = found
+        self.fresh.update(found)
+        return found
+
+
+def postings(texts: Iterable[str], first: int, lexicon: Lexicon) -> tuple[dict[str, bytes], bytes]:
+    """For texts in the slots from `first` on: each word's packed slots, and their lengths."""
+    by_token: defaultdict[bytes, list[bytes]] = defaultdict(list)
+    lengths = array("H")
+    for slot, text in enumerate(texts, first):
+        found, packed = tokens(text), slot.to_bytes(2, sys.byteorder)
+        lengths.append(min(len(found), 65535))
         for token in set(found):
-            by_token[token].append(slot)
+            by_token[token].append(packed)
     by_word: dict[str, bytes] = {}
     for token, slots in by_token.items():
-        packed = array("H", slots).tobytes()
-        is_plain = token.islower() and token.isascii() and len(token) <= LONGEST_WORD
-        for word in (token.decode(),) if is_plain else words_of(token):
+        packed = b"".join(slots)
+        for word in lexicon[token]:
             by_word[word] = by_word[word] + packed if word in by_word else packed
-    return by_word
+    return by_word, lengths.tobytes()
 
 
-def add(db: sqlite3.Connection, segment: int, texts: Iterable[tuple[int, list[bytes]]]) -> None:
-    by_word = postings(texts)
+def add(db: sqlite3.Connection, segment: int, by_word: dict[str, bytes], fresh: set[str]) -> None:
     ordered = sorted(by_word)
-    db.executemany(
-        f"INSERT INTO postings VALUES ({segment}, ?, ?) ON CONFLICT (segment, word)"
+    database.insert(
+        db,
+        "INSERT INTO postings VALUES {} ON CONFLICT (segment, word)"
         " DO UPDATE SET slots = CAST(slots || excluded.slots AS BLOB)",
-        zip(ordered, map(by_word.__getitem__, ordered)),
+        list(zip(repeat(segment), ordered, map(by_word.__getitem__, ordered))),
     )
-    db.executemany("INSERT OR IGNORE INTO words (word) VALUES (?)", zip(ordered))
+    database.insert(db, "INSERT OR IGNORE INTO words (word) VALUES {}", list(zip(sorted(fresh))))
     packed_to, newest = _vocabulary_ends(db)
     if newest - packed_to >= _PAGE:
         db.execute(
