@@ -90,7 +90,7 @@ class OwnHub(SyncCase):
         self.a.record("one")
         self.a.sync()
         self.a.journal_path.unlink()
-        self.a.sync()
+        self.assertEqual(self.a.sync().received, 1)
         shutil.rmtree(self.a.data / "sync")
         self.a.sync()
         self.assertEqual((self.a.contents(), self.server.contents()), (["one"], ["one"]))
