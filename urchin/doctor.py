@@ -9,6 +9,7 @@ import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from zipimport import zipimporter
 
 from urchin import __version__, clients, collectors, config, times
 from urchin.collectors import checkpoints
@@ -55,6 +56,9 @@ def examine(store: Store, *, deep: bool = False) -> Json:
         remedy = "Free some disk space, or mend that path's owner and mode; then run this again."
         problems.append(_problem(BROKEN, explain(error), remedy))
     problems += _access_problems(store)
+    if zipapp := _zipapp_without_bytecode():
+        what = "this zipapp was bundled by another version of Python, so it starts slowly here"
+        problems.append(_problem(NOTE, what, f"Run `urchin bundle --output {zipapp}`."))
     for client in report["clients"]:
         if client.get("problem"):
             level = BROKEN if client.get("wired") else NOTE
@@ -84,6 +88,16 @@ def _abilities() -> Json:
         "tls": has("_ssl"),
         "zstd": has("_zstd"),
     }
+
+
+def _zipapp_without_bytecode() -> str:
+    loader = __spec__.loader
+    if not isinstance(loader, zipimporter):
+        return ""
+    with suppress(OSError):
+        if loader.get_data(os.path.join("urchin", "doctor.pyc"))[:4] == importlib.util.MAGIC_NUMBER:
+            return ""
+    return loader.archive
 
 
 def _journal_problems(journal: Json) -> Iterator[Json]:

@@ -5,6 +5,7 @@ import time
 from tests.collectors.tools import Claude, Codex, jsonl
 from tests.mcp.support import McpCase
 from tests.support import note
+from urchin.collectors import survey
 from urchin.store import Reader
 
 SECRET = "Plumjam9-Über"
@@ -81,6 +82,10 @@ class ForgetTest(McpCase):
         self.assert_gone_for_good("launch")
         self.assertIn("another", self.contents())
         self.assertEqual(self.store.record_one(event).status, "erased")
+
+    def test_checkpoints_outlive_an_erasure(self):
+        self.urchin("forget", "--source", "claude", "--yes")
+        self.assertEqual({source["behind"] for source in survey(self.store)}, {0})
 
     def test_it_shows_what_will_go_and_asks_first(self):
         before = self.journal_path.read_bytes()

@@ -23,9 +23,10 @@ def doctor(args: Namespace, app: App) -> int:
         output.print_json(report)
         return int(not report["ok"])
     given = [row for row in report["settings"] if row["origin"] != "default"]
+    rest = "The rest" if given else "All"
     sections = {
         f"Urchin {report['version']}": _table(_basics(report)),
-        "Settings": [*setting_lines(given), "The rest are defaults; see `urchin config show`."],
+        "Settings": [*setting_lines(given), f"{rest} are defaults; see `urchin config show`."],
         "Journal": _table(_journal(report)),
         "Sources": _table(row for source in report["sources"] for row in _source(source)),
         "Clients": _table(map(_client, report["clients"])) or ["None found."],
@@ -89,7 +90,9 @@ def _source(source: Json) -> Iterator[tuple[str, str]]:
         facts.append(f"last event {times.local_text(times.micros(source['last_event']))}")
     yield source["source"], ", ".join(facts)
     places = [_short(place) for place in source["places"]]
-    for place in places[:8] + [f"{len(places) - 8:,} more places"] * (len(places) > 8):
+    for place in places[:8] + [f"{len(places) - 8:,} more places, which --json lists"] * (
+        len(places) > 8
+    ):
         yield "", f"looked in {place}"
     for label, counts in (("skipped", source["skipped"]), ("not understood", source["unknown"])):
         if counts:

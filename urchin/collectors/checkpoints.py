@@ -56,7 +56,7 @@ def is_settled(store: Store, source: str, items: list[Item], retry: bool) -> boo
         and summary.get("listing") == _listing(items)
         and not (retry and summary.get("failed"))
         and (not again_at or (type(again_at) is int and times.now() < again_at))
-        and store.holds(summary.get("position"))
+        and store.holds(summary.get("anchor"))
     )
 
 
@@ -67,7 +67,7 @@ class Checkpoint:
         head, _, body = (files.read_bytes(self._path) or b"").partition(b"\n")
         summary = jsonl.load_object(head) or {}
         saved = (summary.get("check") == zlib.crc32(body) and jsonl.load_object(body)) or {}
-        valid = summary.get("version") == VERSION and store.holds(summary.get("position"))
+        valid = summary.get("version") == VERSION and store.holds(summary.get("anchor"))
         self.states: dict[str, Json] = saved.get("states", {}) if valid else {}
         # The `prompt_mark`s of prompts that privacy kept out, lest a recall list bring them in.
         self.dropped: set[int] = set(saved.get("dropped", ()))
@@ -92,7 +92,7 @@ class Checkpoint:
         body = jsonl.dump(saved) + b"\n"
         summary = {
             "version": VERSION,
-            "position": self._store.position(),
+            "anchor": self._store.anchor(),
             "listing": _listing(items) if whole else -1,
             "again_at": min((s["again_at"] for _, s in states if "again_at" in s), default=0),
             "failed": any("error" in state for _, state in states),

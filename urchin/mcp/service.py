@@ -31,6 +31,10 @@ class Service:
             settled = self._background.settled(self._patience)
             self._patience = self._patience if settled else 0
             call.partial = not settled or self._background.backfilling
+        elif tool.name == "urchin_semantic_search" and self._store.settings.embedder_url:
+            from urchin.recall.embedding import top_up
+
+            top_up(self._store)
         module, _, function = tool.handler.partition(".")
         answer: str = getattr(import_module(f"urchin.mcp.{module}"), function)(call)
         return [answer, PARTIAL] if call.partial else [answer]

@@ -63,6 +63,13 @@ def tip(reader: Reader) -> str:
     return _cursor(reader.index, *last) if last else ""
 
 
+def is_known(reader: Reader, cursor: str) -> bool:
+    try:
+        return _resume(reader.index, cursor) is not None
+    except InvalidInput:
+        return False
+
+
 def _cursor(index: Index, seq: int, id: bytes) -> str:
     return f"{seq}.{id.hex()}.{index.progress().erased}"
 

@@ -227,10 +227,20 @@ class Store:
     def position(self) -> list[int]:
         return self._journal.position()
 
-    def holds(self, position: Any) -> bool:
-        """Whether the journal still holds what it did at `position`."""
-        valid = isinstance(position, list) and len(position) == 2 and type(position[0]) is int
-        return valid and position[0] >= 0 and self._journal.position(position[0]) == position
+    def anchor(self) -> list[int | str]:
+        from urchin.store.arrivals import tip
+
+        return [*self.position(), self.read(tip)]
+
+    def holds(self, anchor: Any) -> bool:
+        """Whether the journal still holds what it did at `anchor`, but for what was erased."""
+        if not isinstance(anchor, list) or list(map(type, anchor)) != [int, int, str]:
+            return False
+        if anchor[0] >= 0 and self._journal.position(anchor[0]) == anchor[:2]:
+            return True
+        from urchin.store.arrivals import is_known
+
+        return self.read(is_known, anchor[2])
 
     # The index
 

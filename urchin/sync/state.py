@@ -12,11 +12,11 @@ from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from urchin import files
-from urchin.errors import InvalidInput, UrchinError
+from urchin.errors import UrchinError
 from urchin.event import digest
 from urchin.jsonl import Json
 from urchin.store import Reader, Store, database
-from urchin.store.arrivals import arrivals, tip
+from urchin.store.arrivals import arrivals, is_known, tip
 from urchin.sync.receiving import check_awake
 
 _VERSION = 1
@@ -148,8 +148,5 @@ class State:
 
 def _journal_facts(reader: Reader, *cursors: str) -> tuple[bool, str]:
     """Whether this is the journal that the cursors came from, and its ignore rules."""
-    try:
-        same = not any(arrivals(reader, str(cursor), 0).restarted for cursor in cursors)
-    except InvalidInput:
-        same = False
+    same = all(is_known(reader, str(cursor)) for cursor in cursors)
     return same, reader.index.progress().ignore_rules
