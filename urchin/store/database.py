@@ -62,6 +62,18 @@ def create(db: sqlite3.Connection, path: str, schema: str, version: int) -> None
     db.executescript(f"BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {version}; COMMIT")
 
 
+@contextmanager
+def opened(path: str, schema: str, version: int) -> Iterator[sqlite3.Connection]:
+    """Create it if need be. Another version counts as damage."""
+    with closing(connect(path)) as db:
+        found = db.execute("PRAGMA user_version").fetchone()[0]
+        if not found:
+            create(db, path, schema, version)
+        elif found != version:
+            raise sqlite3.DatabaseError("written by another version")
+        yield db
+
+
 def discard(path: str) -> None:
     try:
         for suffix in ("", *_SIDE_FILES):

@@ -46,12 +46,7 @@ def turn_to_embed(settings: Settings) -> Iterator[None]:
 def opened(settings: Settings) -> Iterator[Vectors]:
     path = _path(settings)
     try:
-        with closing(database.connect(path)) as db:
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if not version:
-                database.create(db, path, SCHEMA, VERSION)
-            elif version != VERSION:
-                raise sqlite3.DatabaseError("written by another version")
+        with database.opened(path, SCHEMA, VERSION) as db:
             yield Vectors(db, settings.embedder_model)
     except sqlite3.Error as error:
         if database.is_damage(error):

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from urchin import files
@@ -53,12 +53,7 @@ def with_state(store: Store, peer: str, work: Callable[[State], object]) -> None
     with files.locked(stem + ".lock", _LOCK_SECONDS):
         for last_try in (False, True):
             try:
-                with closing(database.connect(path)) as db:
-                    version = db.execute("PRAGMA user_version").fetchone()[0]
-                    if not version:
-                        database.create(db, path, _SCHEMA, _VERSION)
-                    elif version != _VERSION:
-                        raise sqlite3.DatabaseError("made by another version")
+                with database.opened(path, _SCHEMA, _VERSION) as db:
                     work(State(store, db))
                     return
             except sqlite3.Error as error:
