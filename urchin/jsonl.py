@@ -23,7 +23,7 @@ def _finite(text: str) -> float | str:
     return number if abs(number := float(text)) < float("inf") else text
 
 
-_decode = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=str).decode
+_decode = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=str).raw_decode
 
 
 def dump(value: Any) -> bytes:
@@ -47,11 +47,12 @@ def load(data: bytes) -> Any:
 
 def load_object(data: bytes) -> Json | None:
     """The object on a line, or None. Forgives a BOM, NUL padding and stray bytes."""
+    text = data.decode(errors="replace").strip("\ufeff\0 \t\r\n")
     try:
-        value = _decode(data.decode(errors="replace").strip("\ufeff\0 \r\n"))
+        value, end = _decode(text)
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
+    return value if end == len(text) and isinstance(value, dict) else None
 
 
 def is_blank(line: bytes) -> bool:

@@ -26,7 +26,7 @@ from urchin.log import log
 from urchin.store import Cleaner
 
 _MOST_WORKERS = 4  # More would only wait for the writer.
-_QUEUED_BATCHES = 8
+_QUEUED_BATCHES = 12
 _BATCH_SECONDS = 0.5
 
 
@@ -100,6 +100,9 @@ def pieces(work: list[Job], context: Context) -> Generator[Piece, None, None]:
 
 def child() -> None:
     work, context = from_parent()
+    if sys.platform != "win32":  # The one writer is the bottleneck, so it must not wait for a core.
+        with suppress(OSError):
+            os.nice(5)
     cleaner = Cleaner(context.settings)
     # The pipe holds little, so a thread waits on it while parsing goes on.
     ready: Queue[bytes] = Queue(_QUEUED_BATCHES)
