@@ -192,7 +192,9 @@ class Bench:
 
     def idle(self):
         with self.start("mcp") as mcp, self.start("serve", "--port", "0") as serve:
-            Pipe(mcp).call("status")
+            pipe = Pipe(mcp)
+            for question in QUESTIONS:
+                pipe.call("semantic_search", query=question)
             time.sleep(8)
             before = [cpu_seconds(process.pid) for process in (mcp, serve)]
             time.sleep(60)

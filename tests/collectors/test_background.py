@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 from unittest import mock
 
@@ -40,6 +41,20 @@ class Background(PassCase):
             self.wait_for(lambda: self.found() == ["Second", "First"] and after.call_count > 1)
             collecting.stop()
         log.assert_called_once_with("warning", "the work after collecting: the vault is gone")
+
+    def test_files_in_use_are_read_at_once_however_rare_whole_passes_are(self):
+        self.say("First")
+        self.urchin("collect")
+        background._IDLE_SHARE = 1e-12
+        after = mock.Mock()
+        with mock.patch.object(background.time, "thread_time", itertools.count().__next__):
+            self.begin(after)
+            self.wait_for(lambda: after.call_count >= 2)  # The pause follows two costly passes.
+            self.say("Second")
+            self.wait_for(lambda: "Second" in self.found() and after.call_count >= 4)
+            self.tool = Claude(self.home, "another session")
+            self.say("Third")
+            self.wait_for(lambda: "Third" in self.found())
 
     def test_backlog_is_read_by_a_child(self):
         self.tool.note("progress", data="x " * (1 << 20))

@@ -34,7 +34,7 @@ class SearchTest(HomeCase):
 
     # Small parts, so that a few hundred events cross every boundary.
     @mock.patch.multiple(words, SEGMENT=64, _PAGE=16, _FEW=2)
-    @mock.patch.multiple(reader, _MOST_LISTED=40)
+    @mock.patch.multiple(reader, _MOST_LISTED=40, _RECENT=90 * times.DAY)
     def test_it_agrees_with_a_naive_scan_of_the_journal(self):
         rng = random.Random(9)
         self.fill(rng)

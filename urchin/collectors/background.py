@@ -9,7 +9,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from urchin.collectors import runner
+from urchin.collectors.contract import TOOLS
 from urchin.collectors.table import TABLE
+from urchin.collectors.watch import Watch
 from urchin.errors import UrchinError, explain
 from urchin.log import log, log_bug
 from urchin.store import Store
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 POLL_SECONDS = 2.0
-_IDLE_SHARE = 0.008  # Of one core.
+_IDLE_SHARE = 0.006  # Of one core.
 _OWN_BYTES = 1 << 20  # More is read by a child, so that the server stays small and responsive.
 _SLICE_SECONDS = 4  # A backfill looks for new turns this often.
 
@@ -33,6 +35,7 @@ class Background:
         self._stopping = threading.Event()
         self._passed = threading.Event()
         self._child: Popen[bytes] | None = None
+        self._watch = Watch()
         self._complaints: dict[str, str] = {}
         self._thread = threading.Thread(target=self._loop, name="collect", daemon=True)
 
@@ -61,7 +64,10 @@ class Background:
             if not busy:  # The lesser of two, so that one costly pass does not delay the next.
                 cost, before = time.thread_time() - began, cost
                 pause = min(cost, before) / _IDLE_SHARE
-            self._stopping.wait(POLL_SECONDS if busy else max(POLL_SECONDS, pause))
+            due = time.monotonic() + (0 if busy else pause)
+            while not self._stopping.wait(POLL_SECONDS):
+                if time.monotonic() >= due or self._watch.has_changed():
+                    break
 
     def _survive(self, doing: str, work: Callable[[], object]) -> object:
         try:
@@ -93,8 +99,11 @@ class Background:
         return any(report.stored for report in reports)
 
     def _slice(self, most_bytes: float) -> list[runner.Report]:
+        self._watch = Watch()
         deadline = time.monotonic() + _SLICE_SECONDS
-        plan = runner.Plan(wait=False, deadline=deadline, most_bytes=most_bytes)
+        plan = runner.Plan(
+            wait=False, deadline=deadline, most_bytes=most_bytes, seen=self._watch.add
+        )
         reports = runner.run(self._store, TABLE, plan)
         for report in reports:
             if report.error:
@@ -121,6 +130,9 @@ def child() -> None:
     store = Store(workers.from_parent())
     read: list[int] = []
     with suppress(OSError, UrchinError):
+        # The newest transcripts go ahead of a long shell history, which is read in one piece.
+        tools = [source.name for source in TABLE if source.stage == TOOLS]
+        runner.collect(store, tools, wait=False, seconds=_SLICE_SECONDS / 4)
         while True:
             read.clear()
             reports = runner.collect(

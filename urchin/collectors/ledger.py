@@ -109,12 +109,13 @@ def read(
         own = cursor.get("lineage") or digest(context.settings.device, path)[:6]
         histories = lineages(context, form.tag + own if cursor.get("offset") else form.tag)
         entries = form.revise(entries, {m for h in histories.values() for m, _ in h.keys})
-        keys = [_key(entry) for entry in entries]
+        keys = [_key(entry) for entry in entries] if histories else []  # Spares memory.
         name = _continued(histories, keys, own)
         known, serial = histories.get(name, Lineage([]))
         fresh = new_entries(
             known, keys, lambda place: form.is_ignored(entries[place]), restamps=form.restamps
         )
+        fresh = fresh if histories else list(range(len(entries)))
 
     end = entries[-1].end if entries else offset
     end = max([end, *(passed for passed in parsed if isinstance(passed, int))])

@@ -41,6 +41,7 @@ class Plan(NamedTuple):
     deadline: float = float("inf")  # By `time.monotonic`.
     progress: Progress | None = None
     most_bytes: float = float("inf")  # Past it, the pass raises `Backlog`.
+    seen: Callable[[Found], None] | None = None  # Given what each source finds.
 
 
 def collect(
@@ -95,6 +96,8 @@ def run(store: Store, sources: Iterable[Source], plan: Plan) -> list[Report]:
             changed = {}
             for name in (name for name in reports if BY_NAME[name].stage == stage):
                 found, error = locate(BY_NAME[name], context)
+                if plan.seen:
+                    plan.seen(found)
                 done = bool(error) or (
                     not plan.again and checkpoints.is_settled(store, name, found.items, plan.wait)
                 )

@@ -29,7 +29,7 @@ class _Reading:
 
     def __init__(self, file: IO[bytes], idle: bool, unescape: Callable[[bytes], bytes] = bytes):
         self._file, self._idle, self._unescape = file, idle, unescape
-        self._mark_of = lru_cache(1 << 16)(mark_of)  # Histories repeat themselves.
+        self._mark_of = lru_cache(1 << 12)(mark_of)  # Histories repeat themselves.
         self.problems: list[Problem] = []
 
     def __iter__(self) -> Iterator[Line]:

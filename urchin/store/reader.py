@@ -17,6 +17,7 @@ from urchin.store.index import Index, id_bytes
 _COLUMNS = "ts, seq, offset, length, id, source, kind, role, place, session, exit"
 _MOST_MERGED = 200
 _MOST_LISTED = 3000
+_RECENT = 7 * times.DAY
 
 
 class Filter(NamedTuple):
@@ -105,9 +106,15 @@ class Reader:
         return list(found.values())
 
     def _possible(self, where: Filter, folded: str) -> Iterator[Row]:
-        within = words.segments(self.db, where.since, where.until) if folded else []
-        seqs = words.candidates(self.db, folded, within) if folded else None
-        return self.rows(where, among=seqs)
+        if not folded:
+            yield from self.rows(where)
+            return
+        # A common word is found often enough in the last days, without reading its older postings.
+        recently = max(where.since, min(where.until, times.now()) - _RECENT)
+        for since, until in ((recently, where.until), (where.since, recently)):
+            if since < until and (within := words.segments(self.db, since, until)):
+                seqs = words.candidates(self.db, folded, within)
+                yield from self.rows(where._replace(since=since, until=until), among=seqs)
 
     def rows(
         self,
