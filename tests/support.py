@@ -19,9 +19,12 @@ from urchin.event import CORRECTION, new_event
 ROOT = Path(__file__).resolve().parent.parent
 URCHIN = [sys.executable, str(ROOT / "urchin.py")]
 SHARED = ROOT.parent / "shared"
+PROGRAMS = ("bash", "chromium", "curl", "fish", "git", "mkfifo", "openssl", "rclone", "sh", "zsh")
 
 
-def _importable(name):
+def _is_there(name):
+    if name in PROGRAMS:
+        return bool(shutil.which(name))
     try:
         return importlib.util.find_spec(name) is not None
     except ImportError:
@@ -30,7 +33,7 @@ def _importable(name):
 
 def needs(*names):
     """Skip without these development modules or programs, unless CI demands them."""
-    missing = [name for name in names if not (shutil.which(name) or _importable(name))]
+    missing = [name for name in names if not _is_there(name)]
     demanded = os.environ.get("URCHIN_TEST_ALL")
     return unittest.skipIf(missing and not demanded, f"needs {', '.join(missing)}")
 

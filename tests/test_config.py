@@ -85,6 +85,7 @@ class SettingsTest(HomeCase):
             (b'intake_port = "many"', "whole number"),
             (b"redact = 2", "true or false"),
             (b"[server]", "flat"),
+            (b"# mine\rredact = false\r", "bare CR"),
             (b'device = "caf\xe9"', "UTF-8"),
             (b"redact_patterns = ['(']", "no regex"),
             (b'account = "b"', "set twice"),

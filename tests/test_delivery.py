@@ -78,10 +78,10 @@ class DeliveryTest(HomeCase):
         self.assert_main_job(scripts / "urchin")
 
     def test_too_old_a_python_gets_one_sentence(self):
-        for name in ("urchin.py", "urchin/__init__.py", "urchin/__main__.py"):
+        for name in ("urchin.py", "urchin/__init__.py"):
             source = (ROOT / name).read_text()
-            ast.parse(source, feature_version=(3, 6))
-            self.assertNotIn("__future__", source)
+            ast.parse(source, feature_version=(3, 4))
+            self.assertNotRegex(source, '__future__|->|\\bf"')
         code = "import runpy, sys; sys.version_info = (3, 6); runpy.run_path(sys.argv[1])"
         self.urchin("bundle")
         done = self.run_ok(sys.executable, "-c", code, "urchin.pyz", status=1)

@@ -96,6 +96,15 @@ def config_path() -> str:
     return os.path.join(config_home(), "urchin", "config.toml")
 
 
+def file_state() -> tuple[int, ...]:
+    """Changes whenever the settings file does."""
+    try:
+        found = os.stat(config_path())
+    except OSError:
+        return ()
+    return found.st_mtime_ns, found.st_ino, found.st_size
+
+
 def host_name() -> str:
     if sys.platform == "win32":
         return os.environ.get("COMPUTERNAME", "windows")

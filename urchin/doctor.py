@@ -152,8 +152,13 @@ def _access_problems(store: Store) -> Iterator[Json]:
             yield _problem(WARNING, f"other users may open {path}", f"Run chmod go= {path}")
     if not settings.intake_token:
         what = "while `serve` runs, other local users can write to the intake; they cannot read"
-        remedy = "To close it, run `urchin token | urchin config set intake_token -`."
+        remedy = "To close it, run `urchin token | urchin config set intake_token -`, and restart."
         yield _problem(NOTE, what, remedy)
+    with suppress(FileNotFoundError):
+        started = os.stat(os.path.join(settings.state_dir, "serve.url")).st_mtime_ns
+        if (started,) < config.file_state()[:1]:
+            what = "the settings changed after `serve` started, so it still runs with the old ones"
+            yield _problem(WARNING, what, "Restart `urchin serve`.")
     if not settings.redact:
         what = "redaction is off, so secrets are stored as they were typed"
         yield _problem(WARNING, what, "Run `urchin config set redact true`.")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from urchin.errors import InvalidInput
 
-_GAP = r"(?:[ \t\r\n]|#[^\n]*)*"
+_GAP = r"(?:[ \t\r\n]|#[^\r\n]*)*"
 _KEY = r"""(?:([A-Za-z0-9_-]+)|"([^"\n]*)"|'([^'\n]*)')[ \t]*=[ \t]*"""
 _DIGITS = r"[0-9](?:_?[0-9])*"
 _NUMBER = rf"[+-]?(?:0|[1-9](?:_?[0-9])*)(\.{_DIGITS})?([eE][+-]?{_DIGITS})?"
@@ -91,7 +91,9 @@ def parse(text: str) -> list[Pair]:
         if any(pair.key.lower() == key.lower() for pair in pairs):
             raise scanner.fail(f"{key} is set twice")
         pairs.append(Pair(key, scanner.value(), line, start, scanner.at))
-        if not scanner.take(r"[ \t]*(?:#[^\n]*)?(?:\r?\n|\Z)"):
+        if not scanner.take(r"[ \t]*(?:#[^\r\n]*)?(?:\r?\n|\Z)"):
+            if scanner.take("\r"):
+                raise scanner.fail("lines end in a bare CR; save the file with LF or CRLF")
             raise scanner.fail(f"unexpected text after the value of {key}")
     return pairs
 

@@ -12,7 +12,7 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
-from urchin import config, jsonl, net, times
+from urchin import config, jsonl, net, paths, times
 from urchin.errors import InvalidInput, RequestError, UrchinError
 from urchin.event import MAX_BATCH, canonical_id, new_id
 from urchin.jsonl import Json
@@ -75,7 +75,7 @@ class Event(dict[str, Any]):
             timestamp = timestamp.astimezone(timezone.utc).isoformat().replace("+00:00", "Z")
         stamp = timestamp or times.stamp(times.now())
         super().__init__(id=str(id or new_id()), timestamp=stamp, kind=kind, content=content)
-        self.update(_given(workspace=os.fspath(workspace or ""), tags=_listed(tags), **fields))
+        self.update(_given(workspace=_folder(workspace), tags=_listed(tags), **fields))
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Event:
@@ -121,7 +121,7 @@ class Client:
         retries: int = 3,
     ) -> None:
         self._presets = _given(
-            source=source, workspace=os.fspath(workspace or ""), session=session, brain=brain
+            source=source, workspace=_folder(workspace), session=session, brain=brain
         )
         self._tags, self._retries, self._has_batches = _listed(tags), retries, True
         self._batch_events, self._batch_bytes = MAX_BATCH, _BATCH_BYTES
@@ -320,6 +320,10 @@ class Client:
 
 def _given(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
+
+
+def _folder(workspace: str | os.PathLike[str]) -> str:
+    return paths.absolute(os.fspath(workspace)) if workspace else ""
 
 
 def _listed(tags: Sequence[str]) -> list[str]:

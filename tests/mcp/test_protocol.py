@@ -122,7 +122,7 @@ class ConformanceTest(McpCase):
         self.git(self.home, "add", "a.py")
         self.git(self.home, "commit", "-m", "Add a")
 
-    @needs("mcp")
+    @needs("mcp.client.client")
     def test_the_official_client_lists_and_calls_every_tool(self):
         from mcp import Client, StdioServerParameters
 

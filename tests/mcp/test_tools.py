@@ -1,4 +1,6 @@
 import re
+import sys
+from unittest import mock
 
 from tests.collectors.tools import Claude
 from tests.mcp.support import McpCase
@@ -118,6 +120,18 @@ class FreshnessTest(McpCase):
         claude.prompt("second prompt")
         claude.save()
         self.wait_for(lambda: pipe.call("search", query="second prompt"))
+
+    def test_it_outlives_the_replacement_of_its_zipapp(self):
+        self.urchin("bundle")
+        zipapp = self.home / "urchin.pyz"
+        with mock.patch("tests.support.URCHIN", [sys.executable, "-X", "importtime", str(zipapp)]):
+            pipe = self.connect()
+        self.assertTrue(any(b" urchin.vault.worklog" in line for line in pipe.process.stderr))
+        zipapp.write_bytes(b"a later version")
+        claude = Claude(self.home)
+        claude.prompt("after the upgrade")
+        claude.save()
+        self.wait_for(lambda: pipe.call("search", query="upgrade"))
 
     def test_auto_collect_can_be_turned_off(self):
         claude = Claude(self.home)

@@ -40,8 +40,28 @@ class RedactionTest(McpCase):
         self.urchin("remember", KEY, env={"URCHIN_REDACT": "false"})
         self.assertEqual(self.contents(), ["badge [redacted:custom] works", KEY])
 
+    def test_a_running_server_takes_up_a_new_pattern(self):
+        pipe = self.connect()
+        pipe.call("remember", content="badge 1")
+        self.configure(redact_patterns=[r"badge (\d+)"])
+        self.write(".bash_history", "echo badge 4711\n")
+        self.wait_for(lambda: pipe.call("search", query="echo"))
+        pipe.call("remember", content="badge 4711")
+        self.assertEqual(
+            self.contents()[1:], [f"{s}badge [redacted:custom]" for s in ("echo ", "")]
+        )
+
 
 class IgnoreTest(McpCase):
+    def test_rules_as_people_type_them(self):
+        rules = "ignore /a\nignore = /b\nignore: /c\t# why\nignore_process: pass, gpg\n"
+        self.write(".urchinignore", rules + "other_tool: x\n/d\nignor: /e\n")
+        for folder in "abc":
+            done = self.urchin("remember", "x", "-w", f"/{folder}")
+        self.urchin("ingest", "-k", "command", "-c", "gpg -d notes")
+        self.assertEqual(self.contents(), [])
+        self.assertRegex(done.stderr, r"^.*line 6 ignores nothing.*\n.*line 7.*mean ignore\?\n$")
+
     def test_ignored_work_never_reaches_disk(self):
         self.write(".urchinignore", "ignore: /clients/*\nignore: *.env\nignore_process: vault\n")
         hidden, shown = Claude(self.home, "a", workspace="/clients/plum"), Claude(self.home, "b")

@@ -48,6 +48,37 @@ class EphemeralTest(McpCase):
             shutil.rmtree(self.data / "index")
         self.urchin("doctor", "--deep")
 
+    def test_a_bash_session_written_after_its_window_closed(self):
+        self.write(".bash_history", "old\n")
+        self.urchin("collect")
+        typed = "urchin ephemeral start\nbefore\nurchin ephemeral start\necho inside\n"
+        path = self.write(".bash_history", typed + "python urchin.pyz ephemeral end\nafter\n", "ab")
+        self.assertIn("3 new events", self.urchin("collect").stdout)
+        path.write_text(path.read_text().rpartition("start\n")[2])  # As bash trims it.
+        shutil.rmtree(self.data / "checkpoints")
+        self.urchin("collect")
+        self.assertEqual(self.contents(), ["old", "urchin ephemeral start", "before", "after"])
+
+    def test_an_edited_and_moved_history_keeps_its_window(self):
+        path = self.write(".bash_history", "old\na\n")
+        self.urchin("ephemeral", "start")
+        self.write(path, "inside 1\ninside 2\n", "ab")
+        self.urchin("ephemeral", "end")
+        self.write(path, "b\n", "ab")
+        self.urchin("collect")
+        path.unlink()
+        self.write(".local/state/bash/history", "old\na\ninside 2\nb\n")
+        self.urchin("collect")
+        self.assertEqual(self.contents(), ["old", "a", "b"])
+
+    def test_a_date_alone_does_not_place_an_exchange_outside(self):
+        self.urchin("ephemeral", "start")
+        row = {"prompt": "inside", "ts": time.strftime("%Y-%m-%d")}
+        self.write(self.data / "local-model.jsonl", jsonl(row))
+        self.urchin("ephemeral", "end")
+        self.urchin("collect")
+        self.assertEqual(self.contents(), [])
+
     def test_all_processes_share_one_state(self):
         first, second = self.connect(), self.connect()
         second.call("status")

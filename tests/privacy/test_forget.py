@@ -83,6 +83,16 @@ class ForgetTest(McpCase):
         self.assertIn("another", self.contents())
         self.assertEqual(self.store.record_one(event).status, "erased")
 
+    def test_forgetting_the_name_of_an_ignored_folder_keeps_it_hidden(self):
+        rules = self.write(".urchinignore", "ignore: /clients/acme\n")
+        self.urchin("forget", "--text", "acme", "--yes")
+        for change in (self.store.rebuild_index, rules.unlink):
+            self.assertNotIn("launch", self.urchin("export").stdout + self.urchin("recent").stdout)
+            change()
+        self.assertIn("unrelated", self.urchin("recent").stdout)
+        self.assert_gone_for_good("acme")
+        self.assertNotIn("launch", self.urchin("recent").stdout)
+
     def test_checkpoints_outlive_an_erasure(self):
         self.urchin("forget", "--source", "claude", "--yes")
         self.assertEqual({source["behind"] for source in survey(self.store)}, {0})
@@ -92,6 +102,7 @@ class ForgetTest(McpCase):
         for words, given, status in [(["--dry-run"], "y\n", 0), ([], "", 1), ([], "n\n", 1)]:
             done = self.urchin("forget", "--source", "codex", *words, given=given, status=status)
             self.assertRegex(done.stdout, r"erase 1 event \(codex 1\):\n.*an unrelated prompt")
+            self.assertIn("other devices", done.stdout)
             self.assertEqual(self.journal_path.read_bytes(), before)
         self.urchin("forget", "--source", "codex", given="Yes\r\n")
         self.assert_nowhere("unrelated")

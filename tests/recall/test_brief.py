@@ -17,6 +17,7 @@ class BriefTest(RecallCase):
             ("pytest", "pytest; echo done", False),
             ("pytest", "pytest --version", False),
             ("npm test", "npm install", False),
+            ("npm install leftpadx", "npm install", False),
             ("make test", "make", False),
             ("cat x && make", "cat x", False),
         ]
@@ -29,6 +30,18 @@ class BriefTest(RecallCase):
             )
             failing = [e["meta"]["exit"] for e in self.store.read(brief, place).failing]
             self.assertEqual(failing, [] if cleared else [2], (failed, passed))
+
+    def test_neither_a_courtesy_nor_a_supposition_is_news(self):
+        said = [
+            ("user", "Which database should the feed use?"),
+            ("assistant", "If we decided to use MySQL, the feed would break."),
+            ("user", "thanks"),
+            ("assistant", "You're welcome!"),
+        ]
+        for minute, (role, text) in enumerate(said):
+            self.record(turn(text, "s", role, f"2026-03-02T09:0{minute}:00Z", workspace="/app"))
+        state = self.store.read(brief, "/app")
+        self.assertEqual((state.decisions, state.goals[0].ending["content"]), ([], said[1][1]))
 
     def test_every_section_fits_in_4000_bytes(self):
         long, place = "潮汐表の説明" * 400, {"workspace": "/src/app"}

@@ -84,3 +84,16 @@ class FixTest(RecallCase):
         )
         (cure,) = self.fix(ERRORS[2][1])
         self.assertEqual(cure.explanation["content"], "The cause is a stale dev server.")
+
+
+class UnresolvedTest(RecallCase):
+    def test_it_shows_the_first_tries_and_not_where_the_turn_went(self):
+        error, place = "ImportError: cannot import name 'soft_unicode'", {"workspace": "/src/app"}
+        self.record(
+            ran("pytest", 1, "2026-03-02T09:00:00Z", error),
+            ran("pip install -U jinja2", 0, "2026-03-02T09:01:00Z"),
+            turn("I have not fixed it.", "work", "assistant", "2026-03-02T09:02:00Z", **place),
+            *(ran(f"make other{n}", 0, f"2026-03-02T09:1{n}:00Z") for n in range(9)),
+            turn("Stopping here, so bye.", "work", "assistant", "2026-03-02T09:30:00Z", **place),
+        )
+        self.assert_in_order(self.call("fix", error=error), "jinja2", "not fixed it", "no later")

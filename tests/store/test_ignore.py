@@ -20,7 +20,6 @@ class IgnoreTest(HomeCase):
         ignore = Ignore()
         for event in (at("/work/app"), {"meta": 3, "workspace": []}, at("/a\0b", path=1)):
             self.assertFalse(ignore.hides(event))
-        self.assertFalse(ignore.has_path_rules)
         self.assertEqual(ignore.fingerprint(["/work/app", ""]), "")
 
     def test_global_globs(self):
@@ -47,7 +46,6 @@ class IgnoreTest(HomeCase):
 
     def test_every_place_of_an_event_counts(self):
         ignore = self.rules("ignore: /hr\nignore: *.env\n")
-        self.assertTrue(ignore.has_path_rules)
         for meta in ({"repo": "/hr"}, {"path": "/app/a.env"}, {"workspaces": ["/app", "/hr/x"]}):
             self.assertTrue(ignore.hides(at("/app", **meta)), meta)
         self.assertTrue(ignore.hides({"meta": {"path": "/hr/pay.csv"}}))
@@ -84,7 +82,6 @@ class IgnoreTest(HomeCase):
         self.assertFalse(ignore.hides(at(app)))
         self.assertFalse(ignore.hides(at(other, path=str(other / "a.env"))))
         self.assertTrue(ignore.hides(at(other, path=str(app / "a.env"))))
-        self.assertFalse(ignore.has_path_rules)
 
     def test_a_workspace_can_hide_itself_and_its_worktrees(self):
         for glob in ("*", "**", "."):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from urchin.event import command_parts, exit_status, fact, kind_of
 from urchin.jsonl import Json
-from urchin.recall import commands
+from urchin.recall import commands, english
 from urchin.recall.errors import telling_lines
 from urchin.recall.projects import of_event
 
@@ -20,7 +20,6 @@ _NUDGE = (
     r"(?i)(?:(?:y|yes|yep|ok|okay|sure|please|thanks|thank you|great|good|continue|proceed|next"
     r"|go on|go ahead|keep going|do it|try again|retry|lgtm|looks good)\b[\s,.!]*){1,4}"
 )
-_COURTESY = r"(?i)(?:noted|you're welcome|you are welcome|no response|glad|happy to)\b.{0,70}"
 _ERROR = r"(?i)(?:error|exception|fatal)(?:\[\w+\])?:"
 _INTERRUPTED = (130, 141)
 
@@ -63,7 +62,7 @@ def conversations(events: Iterable[Json]) -> list[list[Exchange]]:
                 talk[-1] = talk[-1]._replace(work=talk[-1].work + (3 if kind == "file" else 1))
         elif not talk or (role == "user" and not re.fullmatch(_NUDGE, words)):
             found.setdefault(key, []).append(Exchange(event, None))
-        elif role == "assistant" and not (talk[-1].outcome and re.fullmatch(_COURTESY, words)):
+        elif role == "assistant" and not (talk[-1].outcome and english.is_courtesy(words)):
             talk[-1] = talk[-1]._replace(outcome=event)
     return list(found.values())
 

@@ -52,7 +52,7 @@ def _run(words: list[str], app: App) -> int:
         print(welcome.help_text() if words else welcome.overview(app))
         return 0
     name, *rest = words
-    if name in ("--version", "-V"):
+    if name in ("--version", "-V", "version"):
         print(f"urchin {__version__}")
         return 0
     if name not in table.FAMILY_OF:

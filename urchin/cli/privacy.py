@@ -33,10 +33,10 @@ def forget(args: Namespace, app: App) -> int:
     _show(sweep)
     if not sweep and args.source:
         filters.explain_nothing(store, filters.where(args))
+    if records and not args.id:
+        print("It also covers what is not collected yet, and other devices' events at their sync.")
     if args.dry_run or not records:
         return 0
-    if not sweep:
-        print("Forgetting it still keeps it from being collected or synced later.")
     if not args.yes and not _agrees():
         raise UrchinError("nothing was erased; answer yes, or pass --yes")
     problems = carry_out(store, records, sweep)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,8 @@ def sync(args: Namespace, app: App) -> int:
         return _summarise(rounds.sync(app.fresh(), complain))
     if not args.dir.strip():  # An unset shell variable must not mean the current folder.
         raise UsageError("--dir must not be empty")
+    if not os.path.exists(paths.absolute(args.dir)):  # It may be a slip, or an unmounted drive.
+        output.tell(f"{args.dir} does not exist yet, so this starts a new sync folder.")
     tally = rounds.with_folder(app.fresh(), paths.absolute(args.dir), Tally(complain))
     return _summarise({"folder": tally})
 
@@ -50,7 +53,10 @@ def complain(problem: str) -> None:
 
 
 def erasures(tally: Tally) -> str:
-    return f" (with {count(tally.erasures, 'erasure')}, carried out)" if tally.erasures else ""
+    gone = f" for {count(tally.erased, 'event')}" if tally.erased else ""
+    return (
+        f" (with {count(tally.erasures, 'erasure')}, carried out{gone})" if tally.erasures else ""
+    )
 
 
 def left_out(tally: Tally) -> str:

@@ -8,6 +8,7 @@ from argparse import Namespace
 from urchin import config
 from urchin.cli import filters, output
 from urchin.cli.command import App, Command, UsageError, arg
+from urchin.errors import UrchinError
 from urchin.jsonl import Json
 from urchin.text import count, printable
 
@@ -33,6 +34,8 @@ def configure(args: Namespace, app: App) -> None:
         raise UsageError("`config set` takes a key and a value")
     key = config.set_value(args.key, output.text_or_stdin(args.value))
     print(printable(f"Set {key} in {config.config_path()}"))
+    if not key.startswith("redact"):
+        output.tell("If `serve` or an MCP client is running, restart it to take this up.")
     if os.environ.get(variable := f"URCHIN_{key.upper()}"):
         output.tell(f"{variable} is set in the environment, and overrides it.")
 
@@ -52,6 +55,8 @@ def rebuild_index(args: Namespace, app: App) -> None:
 def bundle(args: Namespace, app: App) -> None:
     from urchin import bundle
 
+    if os.path.realpath(args.output) == os.path.realpath(app.settings.journal_path):
+        raise UrchinError(f"{args.output} is the journal itself; choose another name")
     size = bundle.write(args.output, args.python)
     print(printable(f"Wrote {args.output} ({size / 1e6:.1f} MB)"))
 

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from urchin import config, files, jsonl
-from urchin.collectors import places, recall_lists
+from urchin.collectors import places
 from urchin.collectors.contract import Context
 from urchin.collectors.turns import mapping
 from urchin.event import digest
 from urchin.jsonl import Json
+from urchin.store.ignore import home_globs
 
 _PATH = r"""(?<![\w./])(?:/|[A-Za-z]:\\\\)(?:[^\s"'`\\:,;()<>]|\\\\){2,300}"""
 
@@ -43,9 +44,7 @@ def guessed(project: str, context: Context, chat: Json) -> str:
 def _candidates(context: Context, chat: Json) -> Iterator[str]:
     known = context.store.read(lambda reader: reader.workspaces()) if context.store else []
     # The store knows no ignored workspace, and a chat must be tied to one to be left out too.
-    ignored = [
-        os.path.expanduser(rule).partition("*")[0] for rule in recall_lists.ignored_patterns()
-    ]
+    ignored = [os.path.expanduser(rule).partition("*")[0] for rule in home_globs()]
     named = [*known, *ignored, *context.settings.repo_roots, *context.repos, config.home()]
     yield from named
     with suppress(ValueError):

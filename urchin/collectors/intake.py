@@ -15,7 +15,7 @@ from urchin.collectors.contract import LATE, RECALL, TOOLS, Context, Item
 from urchin.collectors.jobs import Job, Piece
 from urchin.collectors.runner import Backlog, Plan, Report
 from urchin.collectors.table import BY_NAME
-from urchin.event import is_recovered, prompt_mark
+from urchin.event import CORRECTION, is_recovered, prompt_mark
 from urchin.store import COLLECTED, Cleaner, Entry
 
 WORTH_WORKERS = 16 << 20
@@ -164,7 +164,7 @@ class Intake:
             owners, entries, self.store.commit(entries, COLLECTED)
         ):
             if outcome.status == "stored":
-                stored[name] += 1
+                stored[name] += event["kind"] != CORRECTION
             elif not outcome.kept and not is_recovered(event) and (mark := prompt_mark(event)):
                 self.checkpoints[name].dropped.add(mark)
         for name, count in stored.items():

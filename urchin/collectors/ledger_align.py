@@ -163,4 +163,5 @@ def continuity(known: Sequence[Key], keys: Sequence[Key]) -> int:
     old = shared[: old_length(texts, shared)]
     # Everybody's history holds a few of the same commands.
     among = sum(text in seen for text in present[: len(old)])
-    return len(old) if len(set(old)) >= RUN and 2 * among >= len(old) else 0
+    enough = min(RUN, max(3, len(seen) * 3 // 4))  # A short history counts if most of it is there.
+    return len(old) if len(set(old)) >= enough and 2 * among >= len(old) else 0

@@ -26,6 +26,7 @@ class Exchange(NamedTuple):
     fields: dict[str, str]  # Those that hold text.
     when: int
     problems: list[Problem]
+    day_only: bool = False
 
 
 def locate(context: Context) -> Found:
@@ -63,7 +64,7 @@ def _exchange(line: bytes) -> Exchange:
             when = max(0, _moment(stamp))
     except InvalidInput:
         problems.append(Problem("ts is not a time", "write it like 2026-05-04T20:00:00Z"))
-    return Exchange(fields, when, problems)
+    return Exchange(fields, when, problems, bool(re.fullmatch(r" *\d+([-/.]\d+){2} *", str(stamp))))
 
 
 def _parse(file: IO[bytes], idle: bool) -> Iterator[Entry | Problem | int]:
@@ -94,9 +95,10 @@ def _event(file: IO[bytes], placed: Placed) -> Json | None:
     line = file.read(placed.entry.end - placed.entry.start)
     if zlib.crc32(line) != int(checksum):
         return None
-    fields = _exchange(line).fields
+    fields, _, _, day_only = _exchange(line)
     workspace, model = os.path.expanduser(fields.get("workspace", "")), fields.get("model")
-    meta = {"role": _ROLES[name], "model": model, "time": "estimated" if placed.estimated else None}
+    time = "estimated" if placed.estimated or day_only else None
+    meta = {"role": _ROLES[name], "model": model, "time": time}
     # The file names no conversations, so a day with one model in one place counts as one.
     day = times.local_time(placed.moment).date()
     return {

@@ -8,18 +8,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from urchin import config, files, times
+from urchin import times
 from urchin.collectors.contract import Context, Item, Mark, Yield
 from urchin.collectors.turns import Voice
 from urchin.jsonl import Json
+from urchin.store.ignore import home_globs
 
 # A tool lists a prompt before it writes the transcript.
 GRACE = times.MINUTE
-
-
-def ignored_patterns() -> list[str]:
-    rules = (files.read_bytes(config.home(".urchinignore")) or b"").decode("utf-8-sig", "replace")
-    return re.findall(r"(?im)^[ \t]*ignore[ \t]*:[ \t]*(\S.*?)\s*$", rules)
 
 
 def too_young(moment: int) -> int:
@@ -30,7 +26,7 @@ def too_young(moment: int) -> int:
 def stand_in(voice: Voice, identity: str, moment: int, words: str, **facts: str) -> list[Json]:
     if re.match(r"\s*(!|/[\w:.?-]+(\s|$))", words):  # A shell command or a slash command.
         return []
-    if not voice.workspace and ignored_patterns():  # It might come from an ignored project.
+    if not voice.workspace and home_globs():  # It might come from an ignored project.
         return []
     stamp = times.stamp(moment)
     return voice.said(f"recall {identity}", stamp, "user", words, recovered=True, **facts)

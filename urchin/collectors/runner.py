@@ -88,6 +88,7 @@ def locate(source: Source, context: Context) -> tuple[Found, str]:
 
 def run(store: Store, sources: Iterable[Source], plan: Plan) -> list[Report]:
     reports = {source.name: Report(source.name, complete=False) for source in sources}
+    store.follow_redaction()
     context = Context(store.settings, store, plan.repos)
     try:
         for stage in sorted({BY_NAME[name].stage for name in reports}):

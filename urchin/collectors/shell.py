@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 from urchin import config, files, times
@@ -10,10 +11,11 @@ from urchin.collectors.contract import Context, Found, Item, Yield, file_item
 from urchin.jsonl import Json
 
 if TYPE_CHECKING:
-    from urchin.collectors.ledger import Entry, Format
+    from urchin.collectors.ledger import Entry, Format, Placed
 
 # The start of each shell's ids. Journals depend on them.
 TAGS = {"bash": "5e1b", "zsh": "5e12", "fish": "5e1f", "powershell": "5e15"}
+_SWITCH = r"""urchin[\w.]{0,4}["']? +ephemeral +(start|end)\b"""
 _NAME_HINTS = (
     ("fish_history", "fish"),
     ("host_history", "powershell"),
@@ -70,8 +72,6 @@ def locate(context: Context) -> Found:
 
 def _shell_of(path: str, start: bytes) -> str:
     """The shell that wrote a file in an unusual place."""
-    import re
-
     start = start.removeprefix(b"\xef\xbb\xbf")
     if start.startswith(b"- cmd:"):
         return "fish"
@@ -118,18 +118,35 @@ def _format(shell: str, context: Context) -> Format:
 
 def read(item: Item, cursor: Json, context: Context) -> Yield:
     from urchin.collectors import ledger  # `locate` runs on every pass, and needs none of it.
+    from urchin.store.corrections import withhold
 
     with open(item.path, "rb") as file:
         shell = item.form or _shell_of(item.path, file.read(1 << 16))
+        # bash writes a session on exit, long after the ephemeral window that was typed in it.
+        window: list[Json] = []
         for found in ledger.read(file, item.path, _format(shell, context), cursor, context):
+            placed = found if isinstance(found, ledger.Placed) else None
+            switches = re.findall(_SWITCH, placed.entry.text) if placed and placed.estimated else []
+            if not (placed and placed.estimated) or "start" in switches:
+                yield from window
+                window = []
             if not isinstance(found, ledger.Placed):
                 yield found
-                continue
-            yield {
-                "id": found.id,
-                "timestamp": times.stamp(found.moment),
-                "source": "shell",
-                "kind": "command",
-                "content": found.entry.text,
-                "meta": {"shell": shell, **({"time": "estimated"} if found.estimated else {})},
-            }
+            elif not window and "start" not in switches:
+                yield _event(found, shell)
+            else:
+                window.append(_event(found, shell))
+                if switches[-1:] == ["end"]:
+                    yield from withhold([event["id"] for event in window])
+                    window = []
+
+
+def _event(placed: Placed, shell: str) -> Json:
+    return {
+        "id": placed.id,
+        "timestamp": times.stamp(placed.moment),
+        "source": "shell",
+        "kind": "command",
+        "content": placed.entry.text,
+        "meta": {"shell": shell, **({"time": "estimated"} if placed.estimated else {})},
+    }

@@ -8,7 +8,7 @@ from urchin.collectors.background import Background
 from urchin.config import Settings
 from urchin.jsonl import Json
 from urchin.mcp.call import Call
-from urchin.mcp.tools import TOOLS, Tool
+from urchin.mcp.tools import Tool
 from urchin.store import Store
 
 PARTIAL = "Partial: Urchin is still reading history, newest first. Ask again shortly for the rest."
@@ -40,9 +40,6 @@ class Service:
         return [answer, PARTIAL] if call.partial else [answer]
 
     def _after_pass(self) -> None:
-        # Were the zipapp replaced by an upgrade, a later import from it would fail.
-        for tool in TOOLS:
-            import_module(f"urchin.mcp.{tool.handler.partition('.')[0]}")
         if self._store.settings.embedder_url:
             from urchin.recall.embedding import catch_up
 

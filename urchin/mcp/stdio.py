@@ -24,6 +24,7 @@ MAX_MESSAGE = 16 << 20
 _MOST_AT_ONCE = 8
 _TURN_SECONDS = 0.25  # How long a slow tool is waited for, which keeps replies in order.
 _QUIET_SECONDS = 0.05  # Loading the store waits this long for the handshake.
+_SETTLED_SECONDS = 2
 
 
 def _lines(stream: IO[bytes]) -> Iterator[bytes | TooLarge]:
@@ -109,14 +110,24 @@ class _Server:
             self._service.stop()
 
 
+def _import_the_rest() -> None:
+    from urchin import preload
+
+    preload.import_all(but=("bundle", "cli", "clients", "doctor", "server", "sync"))
+
+
 def serve(settings: Settings) -> None:
     # Whatever else prints, a child process included, must not reach the client.
     with os.fdopen(os.dup(1), "wb") as out:
         os.dup2(2, 1)
         server = _Server(settings, out)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        loader = threading.Timer(_QUIET_SECONDS, server.prepare)
-        loader.start()
+        loaders = [
+            threading.Timer(_QUIET_SECONDS, server.prepare),
+            threading.Timer(_SETTLED_SECONDS, _import_the_rest),
+        ]
+        for loader in loaders:
+            loader.start()
         try:
             for line in _lines(sys.stdin.buffer):
                 server.take(line)
@@ -124,6 +135,7 @@ def serve(settings: Settings) -> None:
         except KeyboardInterrupt:
             pass
         finally:
-            loader.cancel()
-            loader.join()
+            for loader in loaders:
+                loader.cancel()
+                loader.join()
             server.stop()

@@ -11,7 +11,7 @@ from urchin.recall.conversations import Conversation
 from urchin.store import Filter, Reader
 from urchin.store.reader import Row
 
-_GOALS, _DECISIONS, _FILES, _COMMITS, _FAILURES = 4, 6, 12, 5, 4
+_GOALS, _DECISIONS, _FILES, _COMMITS, _FAILURES = 4, 6, 12, 5, 8
 _RECENT_COMMANDS, _RECENT_EDITS, _RECENT_TURNS = 500, 100, 150
 
 
@@ -41,7 +41,7 @@ class Brief(NamedTuple):
 
 def brief(reader: Reader, path: str, skip_session: str = "") -> Brief:
     project = projects.of_folder(reader, path)
-    where = Filter(project=project)
+    where = projects.whole(reader, project)
 
     def newest(kind: str, limit: int) -> list[Row]:
         return list(islice(reader.rows(where._replace(kind=kind)), limit))
@@ -67,7 +67,10 @@ def _goal(reader: Reader, last: Row) -> Goal:
     reply = next(reader.rows(Filter(role="assistant"), sessions=[last.session]), None)
     request = conversations.request_before(reader, last.session, about.last)
     first = next(conversations.spoken(reader, last.session, "user"), None)
-    ending = reader.event(reply) if reply and not (prompt and prompt > reply) else None
+    replies = islice(conversations.spoken(reader, last.session, "assistant", backwards=True), 3)
+    telling = (event for event in replies if not english.is_courtesy(event["content"]))
+    answered = reply and not (prompt and prompt > reply)
+    ending = next(telling, reader.event(reply)) if reply and answered else None
     return Goal(about, None if request == first else request, ending)
 
 

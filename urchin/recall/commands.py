@@ -17,6 +17,7 @@ _LOOKING = (
 )
 _ASKING = r"(?:^|[\s/\\])urchin(?:\.pyz?|\.exe)? +(?:recall|query|fix|why|show|brief|agent)\b"
 _DISPATCHERS = ("make", "just", "python", "python3", "node", "bash", "sh", "yarn")
+_FETCHING = frozenset(("install", "i", "add", "get", "pull", "clone", "uninstall", "remove"))
 _NOT_A_RUN = ("--help", "--version", "--collect-only", "--dry-run", "--no-run", "--list")
 
 
@@ -33,6 +34,8 @@ class Attempt(NamedTuple):
 def _covers(broad: tuple[str, ...], narrow: tuple[str, ...]) -> bool:
     if not broad or broad[:1] != narrow[:1] or (broad[0] in _DISPATCHERS and not broad[1:]):
         return broad == narrow != ()
+    if _FETCHING.intersection(narrow[1:3]):  # Naming no package is not naming them all.
+        return broad == narrow
     return all(
         any(its == own or its.startswith((own.rstrip("/") + "/", own + "::")) for its in narrow)
         for own in broad

@@ -47,6 +47,7 @@ _REASONING = (
     r"(?i)\b(?:because|cause[sd]?|since|so that|so|the (?:problem|issue|bug|reason|fix)|due to"
     r"|instead|rather than|otherwise|to (?:avoid|prevent|keep)|turns out)\b"
 )
+_COURTESY = r"(?i)(?:noted|you're welcome|you are welcome|no response|glad|happy to)\b.{0,70}"
 _ASKING = (
     r"(?i)\W*(?:wh(?:at|en|ere|ich|o|y)|how|did|do (?:you|we)|have (?:i|we)|remind me|recall"
     r"|(?:can|could) you (?:recall|remember|remind|find|look)|search|look up"
@@ -100,10 +101,14 @@ def decision(text: str) -> str:
             start = max(lower.rfind(end, 0, cue.start()) + 1 for end in (". ", "? ", "! ", "\n"))
             sentence = re.split(r"(?<=[.?!])\s|\n", text[start : start + 600].strip())[0]
             if not sentence.endswith("?") and not re.search(
-                r"n't|\bnot? ", lower[start : cue.end()]
+                r"n't|\b(?:not?|if|unless|whether|until|suppose|had we) ", lower[start : cue.end()]
             ):
                 return sentence
     return ""
+
+
+def is_courtesy(reply: str) -> bool:
+    return bool(re.fullmatch(_COURTESY, reply.strip()))
 
 
 def is_question(text: str) -> bool:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from urchin import times
 from urchin.event import when
 from urchin.jsonl import Json
-from urchin.recall import commands, conversations, failures, projects, references
+from urchin.recall import commands, conversations, english, failures, projects, references
 from urchin.store import Filter, Reader
 from urchin.store.reader import Row
 
 _PATIENCE = 14 * times.DAY
 _ONE_SITTING = 2 * times.HOUR
-_MOST_RUNS, _MOST_STEPS, _MOST_TRACED = 2000, 300, 12
+_MOST_RUNS, _MOST_STEPS, _FIRST_TRIES, _MOST_TRACED = 2000, 300, 6, 12
 
 
 class Cure(NamedTuple):
@@ -58,6 +58,10 @@ def _trace(reader: Reader, match: failures.Match) -> Cure:
     ran = [e for e in events if e["kind"] == "command" and _is_a_step(e, failure)]
     last = next((step for step in reversed(between) if step.kind == "file"), success or row)
     cured = [reader.event(success)] if success else []
+    explanation = conversations.explanation(reader, last.session, last.ts, row.ts)
+    if row.exit and not success:  # The turn may have gone on to other things.
+        replies = (reader.event(step) for step in between if step.role == "assistant")
+        explanation = max(islice(replies, 2), key=_reasoning, default=None)
     return Cure(
         failure,
         references.of_whole(reader, row),
@@ -67,9 +71,13 @@ def _trace(reader: Reader, match: failures.Match) -> Cure:
         cured[0] if cured else None,
         list(dict.fromkeys(map(projects.edited_path, edits))),
         list({event["content"]: event for event in ran}.values()),
-        conversations.explanation(reader, last.session, last.ts, row.ts),
+        explanation,
         projects.commits_of(reader, events)[:2] or _commits_between(reader, between),
     )
+
+
+def _reasoning(reply: Json) -> tuple[bool, int]:
+    return english.reasoning(reply["content"])
 
 
 def _surroundings(reader: Reader, row: Row, failure: Json, where: Filter) -> Iterator[Row]:
@@ -92,7 +100,7 @@ def _between(reader: Reader, row: Row, failure: Json, success: Row | None) -> li
     if not success:
         after = reader.rows(Filter(since=row.ts), sessions=[row.session], oldest_first=True)
         turn = takewhile(lambda step: step.role != "user", (step for step in after if step > row))
-        return list(islice(turn, _MOST_STEPS))
+        return list(islice(turn, _FIRST_TRIES if row.exit else _MOST_STEPS))
     span = Filter(since=row.ts, until=success.ts + 1)
     recent = success.ts - _ONE_SITTING
     steps = [

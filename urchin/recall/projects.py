@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from itertools import islice
 
 from urchin import paths, times
-from urchin.errors import InvalidInput
 from urchin.event import fact, facts, when
 from urchin.jsonl import Json
+from urchin.recall import history
 from urchin.store import Filter, Reader
 
 _COMMIT_DELAY = times.DAY
+_RECENT_COMMITS, _SAMPLE = 3000, 20
 
 
 def of_folder(reader: Reader, path: str) -> str:
     """The project of a folder that may be gone, or on another machine."""
-    if "\0" in path:
-        raise InvalidInput("path must not hold a NUL character")
     path = paths.absolute(path)
     if os.path.isfile(path):
         path = os.path.dirname(path)
@@ -30,6 +30,23 @@ def of_folder(reader: Reader, path: str) -> str:
         if any(paths.is_under(of, project) for _, _, of in places):
             return project
     return paths.project_of(path)
+
+
+def whole(reader: Reader, project: str) -> Filter:
+    """A project, also under the paths that it has on other machines or had before a move.
+
+    Such a path is no folder here, and has recorded commits that this repository holds.
+    """
+    if not paths.repository_of(project):
+        return Filter(project=project)
+    absent = {id: of for id, _, of in reader.places() if not os.path.isdir(of)}
+    samples: dict[str, list[str]] = {}
+    for row in islice(reader.rows(Filter(kind="commit")), _RECENT_COMMITS if absent else 0):
+        if row.place in absent and len(shas := samples.setdefault(absent[row.place], [])) < _SAMPLE:
+            shas.append(fact(reader.event(row), "sha"))
+    held = history.held(project, [sha for shas in samples.values() for sha in shas])
+    aliases = tuple(other for other, shas in samples.items() if held.intersection(shas))
+    return Filter(project=project, aliases=aliases)
 
 
 def of_event(event: Json) -> str:

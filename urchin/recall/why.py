@@ -11,14 +11,14 @@ from urchin import paths, times
 from urchin.errors import BlankInput, InvalidInput, NotFound, UrchinError
 from urchin.event import fact, facts, when
 from urchin.jsonl import Json
-from urchin.recall import conversations, history, projects, references
+from urchin.recall import conversations, english, history, projects, references
 from urchin.recall.conversations import Conversation
 from urchin.recall.history import Commit
-from urchin.store import Filter, Reader
+from urchin.store import Filter, Reader, words
 from urchin.store.reader import Row
 from urchin.text import clip, well_formed
 
-_COMMITS, _CAUSES, _FILES, _EDITS = 3, 3, 20, 200
+_COMMITS, _CAUSES, _REQUESTS, _FILES, _EDITS = 3, 3, 8, 20, 200
 _OLDEST_EDIT = 90 * times.DAY
 _JUST_BEFORE = 2 * times.HOUR
 # How a conversation is tied to a change, surest first.
@@ -140,7 +140,8 @@ def _change(reader: Reader, commit: Commit, names: list[str]) -> Change:
 
 def _edits(reader: Reader, top: str, since: dict[str, int], until: int) -> list[tuple[Row, str]]:
     """The edits of each file since its given time, in any checkout of the project."""
-    project, found = paths.project_of(top), []
+    whole, found = projects.whole(reader, paths.project_of(top)), []
+    known_as = (whole.project, *whole.aliases)
     for name, start in since.items():
         where = Filter(kind="file", since=start, until=until)
         for row, edit in islice(reader.matches(where, paths.name_of(name)), _EDITS * 10):
@@ -150,7 +151,7 @@ def _edits(reader: Reader, top: str, since: dict[str, int], until: int) -> list[
                 and "\0" not in path
                 and (
                     os.path.realpath(path) == os.path.realpath(os.path.join(top, name))
-                    or (projects.of_event(edit) == project and projects.touches(edit, name))
+                    or (projects.of_event(edit) in known_as and projects.touches(edit, name))
                 )
             ):
                 found.append((row, name))
@@ -158,19 +159,45 @@ def _edits(reader: Reader, top: str, since: dict[str, int], until: int) -> list[
 
 
 def _causes(reader: Reader, edits: list[tuple[Row, str]], commit: Commit | None) -> list[Cause]:
+    """One for each conversation, and further requests of theirs while there is room."""
     by_session: dict[int, list[tuple[Row, str]]] = {}
     for row, name in edits:
         by_session.setdefault(row.session, []).append((row, name))
-    return [
-        _cause(reader, own[0][0], list(dict.fromkeys(name for _, name in own)), commit)
-        for own in islice(by_session.values(), _CAUSES)
-    ]
+    causes, spare = [], _CAUSES - len(by_session)
+    for own in islice(by_session.values(), _CAUSES):
+        requests = _requests(reader, own, commit)[: 1 + max(0, spare)]
+        causes += requests
+        spare -= len(requests) - 1
+    return causes
+
+
+def _requests(reader: Reader, edits: list[tuple[Row, str]], commit: Commit | None) -> list[Cause]:
+    """The requests behind one conversation's edits, those most like the commit's message first."""
+    causes: list[Cause] = []
+    while edits and len(causes) < _REQUESTS:
+        last = edits[0][0]
+        prompt = conversations.request_before(reader, last.session, last.ts)
+        asked = when(prompt) if prompt else times.EARLIEST
+        files = list(dict.fromkeys(name for row, name in edits if row.ts >= asked))
+        causes.append(_cause(reader, last, files, commit))
+        edits = [edit for edit in edits if edit[0].ts < asked]
+    message = _stems(commit.message) if commit else set()
+
+    def likeness(cause: Cause) -> int:
+        said = (event["content"][:4000] for event in (cause.prompt, cause.reason) if event)
+        return len(message & _stems(" ".join(said)))
+
+    return sorted(causes, key=likeness, reverse=True)
+
+
+def _stems(text: str) -> set[str]:
+    return {english.stem(word) for word in words.words(text) if word not in english.FILLER}
 
 
 def _bystanders(reader: Reader, commit: Commit) -> list[Cause]:
     """With no edit on record, the last conversation in the project just before the commit."""
     since, until = commit.moment - _JUST_BEFORE, commit.moment + times.SECOND
-    where = Filter(project=paths.project_of(commit.top), since=since, until=until)
+    where = projects.whole(reader, paths.project_of(commit.top))._replace(since=since, until=until)
     rows = islice(conversations.last_rows(reader, where), 1 if commit.top else 0)
     return [_cause(reader, row, [], commit) for row in rows]
 

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import pkgutil
 import signal
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from importlib import import_module
 
-import urchin
-from urchin import sync, vault
+from urchin import preload, sync, vault
 from urchin.collectors.background import Background
 from urchin.recall import embedding
 from urchin.server.chores import Chore
@@ -30,7 +27,7 @@ def run(store: Store, host: str, port: int, ready: Callable[[Listener], None]) -
     with ExitStack() as stack:
         listener = stack.enter_context(Listener(store, host, port))
         _stop_on_signals(listener)
-        _import_everything()
+        preload.import_all(but=("cli", "mcp"))
         chores = [Chore(doing, partial(work, store)) for doing, work in _CHORES.items()]
         for chore in chores:
             stack.callback(chore.stop, _CHORE_SECONDS)
@@ -54,10 +51,3 @@ def _stop_on_signals(listener: Listener) -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
-
-
-def _import_everything() -> None:
-    """Once an upgrade has replaced the zipapp, any further import from it would fail."""
-    for module in pkgutil.walk_packages(urchin.__path__, "urchin."):
-        if module.name.split(".")[1] not in ("__main__", "cli", "mcp"):
-            import_module(module.name)

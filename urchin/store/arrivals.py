@@ -16,6 +16,7 @@ from urchin.store.index import ERASED, IGNORED, Index, id_bytes
 from urchin.store.reader import Reader
 
 PAGE_BYTES = 8 << 20
+_LOCAL = frozenset(("window", "withholds"))
 
 
 class Page(NamedTuple):
@@ -50,7 +51,7 @@ def arrivals(
         last = seq, id
         if not hidden & (IGNORED | ERASED):
             event = _whole(reader.line(offset, length), id)
-            if local_too or "window" not in (event.get("corrects") or ()):
+            if local_too or _LOCAL.isdisjoint(event.get("corrects", ())):
                 events.append(ignore.without_ignored_files(event))
                 size += length
     restarted = start is None

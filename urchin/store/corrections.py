@@ -15,6 +15,7 @@ from urchin.errors import InvalidInput
 from urchin.event import (
     CORRECTION,
     canonical_id,
+    derived_id,
     digest,
     fact,
     is_recovered,
@@ -24,13 +25,23 @@ from urchin.event import (
 )
 from urchin.jsonl import Json
 from urchin.store.fingerprint import LONGEST, MARK, SHORTEST, Finder, Fingerprint
+from urchin.store.ignore import KEPT_HIDDEN
 
 SCOPES = ("session", "workspace", "source")
 _IDS_PER_RECORD = 10_000
 _STRUCTURE = frozenset(("id", "timestamp", "kind", "corrects", "cites", "role"))
 _NAMES = _STRUCTURE | {"source", "content", "workspace", "session", "title", "tags", "brain"}
 _NAMES |= {"actor", "account", "device", "meta", "model", "exit", "path", "shell", "time"}
-_NAMES |= {"sha", "author", "files", "repo", "recovered", "command_lines", "workspaces"}
+_NAMES |= {
+    "sha",
+    "author",
+    "files",
+    "repo",
+    "recovered",
+    "command_lines",
+    "workspaces",
+    KEPT_HIDDEN,
+}
 
 
 class Correction(NamedTuple):
@@ -142,6 +153,15 @@ def close_window(start: int, end: int, withheld: list[str]) -> list[Json]:
         _record("Ephemeral window", window=span, withholds=chunk)
         for chunk in list(_chunks(withheld)) or [[]]
     ]
+
+
+def withhold(ids: list[str]) -> Iterator[Json]:
+    """For undated entries that a collector can tell were typed in an ephemeral window."""
+    for chunk in _chunks(ids):
+        yield {
+            **_record("Ephemeral window", withholds=chunk),
+            "id": derived_id("withholds", *chunk),
+        }
 
 
 class Rules:

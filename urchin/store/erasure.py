@@ -11,6 +11,7 @@ from urchin.errors import InvalidInput
 from urchin.event import CORRECTION, decode, digest, encode, facts, prompt_mark, spell_id, when
 from urchin.jsonl import Json
 from urchin.store.corrections import Correction, Rules, erase_ids
+from urchin.store.ignore import KEPT_HIDDEN, Ignore
 from urchin.store.index import id_bytes
 from urchin.store.journal import Journal
 
@@ -79,11 +80,15 @@ class Sweep:
         return erase_ids(sorted(map(_as_uuid, gone)), self.marks)
 
     def survivors(self, file: IO[bytes]) -> Iterator[bytes]:
-        gone = self.erased | self.withdrawn
+        gone, ignore = self.erased | self.withdrawn, Ignore()
         for number, line in enumerate(file):
             if number in self._lines and (event := decode(line)):
                 if event["id"] not in gone:
-                    yield jsonl.dump(self.rules.scrubbed(event, line)) + b"\n"
+                    changed = self.rules.scrubbed(event, line) or event
+                    if ignore.hides(event) and not ignore.hides(changed):
+                        meta = changed["meta"] if "meta" in event else {}
+                        changed["meta"] = {**meta, KEPT_HIDDEN: True}
+                    yield jsonl.dump(changed) + b"\n"
             elif not _is_torn_copy(line, gone):
                 if number in self.damaged:
                     line = self.rules.scrub_text(_text(line)).encode(errors="surrogateescape")

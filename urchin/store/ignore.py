@@ -5,16 +5,21 @@ from __future__ import annotations
 import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
-from urchin import files, paths
-from urchin.errors import UrchinError, explain
+from urchin import config, files, paths
+from urchin.errors import UrchinError, explain, suggestion
 from urchin.event import strings
 from urchin.jsonl import Json
+from urchin.log import log
 
 FILE_NAME = ".urchinignore"
+# In `meta`: the event was ignored when an erasure took the very text that its rule matched.
+KEPT_HIDDEN = "ignored_before_erasure"
 
+_KEYS = ["ignore", "ignore_process"]
 # Programs that run another one, which may be any of their later words.
 _WRAPPERS = frozenset(
     "sudo doas env time nohup nice exec command builtin xargs watch timeout stdbuf strace "  # noqa: SIM905
@@ -36,11 +41,12 @@ class Ignore:
         self._in_folder = {"": self._global, paths.comparable(home): self._global}
         self._for_workspace: dict[str, Rules] = {}
         self._verdicts: dict[tuple[str, str], bool] = {}
-        self.has_path_rules = bool(self._global.places)
 
     def hides(self, event: Json) -> bool:
         meta = event.get("meta")
         meta = meta if isinstance(meta, dict) else {}
+        if KEPT_HIDDEN in meta:
+            return True
         folders, path = [event.get("workspace")], meta.get("path")
         if "repo" in meta or "workspaces" in meta:
             folders += [meta.get("repo"), *strings(meta.get("workspaces"))]
@@ -106,26 +112,46 @@ class Ignore:
         return verdict
 
 
-def _read(folder: str, *, anywhere: bool) -> Rules:
-    path = os.path.join(folder + os.sep if folder.endswith(":") else folder, FILE_NAME)
-    # Events name folders that are gone or out of reach; those have no rules.
-    if not anywhere and not os.access(path, os.F_OK):
-        return Rules()
+def home_globs() -> list[str]:
+    return [value for key, value in _lines(config.home(FILE_NAME)) if key == "ignore"]
+
+
+def _lines(path: str) -> Iterator[tuple[str, str]]:
     try:
         text = (files.read_bytes(path) or b"").decode("utf-8-sig")
     except OSError as error:
         raise UrchinError(f"cannot read the ignore rules: {explain(error)}") from None
     except UnicodeDecodeError:
         raise UrchinError(f"{path}: not UTF-8; save the file as UTF-8") from None
+    for number, line in enumerate(text.splitlines(), 1):
+        line = re.split(r"(?:^|\s)#", line)[0].strip()
+        key, value = (*re.split(r"\s*[:=]\s*|\s+", line, maxsplit=1), "")[:2]
+        if (key := key.lower().replace("-", "_")) in _KEYS:
+            if value := value.strip("\"'"):
+                yield key, value
+        elif line and not re.match(r"[\w-]{2,}\s*:", line):  # Other tools' keys are skipped.
+            _warn(f"{path}: line {number} ignores nothing; write `ignore: GLOB`")
+        elif key and (hint := suggestion(key, _KEYS)):
+            _warn(f"{path}: line {number}: unknown key {key}{hint}")
+
+
+@cache
+def _warn(message: str) -> None:
+    log("warning", message)
+
+
+def _read(folder: str, *, anywhere: bool) -> Rules:
+    path = os.path.join(folder + os.sep if folder.endswith(":") else folder, FILE_NAME)
+    # Events name folders that are gone or out of reach; those have no rules.
+    if not anywhere and not os.access(path, os.F_OK):
+        return Rules()
     places, programs = [], []
-    for line in text.splitlines():
-        key, _, value = line.partition(":")
-        key = key.strip().lower().replace("-", "_")
-        value = value.partition(" #")[0].strip().strip("\"'")
-        if value and key == "ignore":
+    for key, value in _lines(path):
+        if key == "ignore":
             places += [_place(glob, folder, anywhere) for glob in _spellings(value)]
-        elif value and key == "ignore_process":
-            programs.append(" ".join(_wildcards(_program(word)) for word in value.split()))
+        else:
+            for words in filter(None, map(str.split, value.split(","))):
+                programs.append(" ".join(_wildcards(_program(word)) for word in words))
     return Rules(tuple(places), tuple(programs))
 
 

@@ -30,6 +30,7 @@ class Filter(NamedTuple):
     project: str = ""  # As `workspace`, with the repository's other worktrees too.
     role: str = ""
     failed: bool = False
+    aliases: tuple[str, ...] = ()  # Other paths of `project`, as on another machine.
 
 
 EVERYTHING = Filter()
@@ -183,6 +184,7 @@ class Reader:
             if (not where.workspace or paths.is_under(workspace, where.workspace))
             and (
                 not where.project
+                or project in where.aliases
                 or any(paths.is_under(p, where.project) for p in (workspace, project))
             )
         ]

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from urchin import files, times
+from urchin import config, files, times
 from urchin.config import Settings
 from urchin.errors import InvalidInput, UrchinError
 from urchin.jsonl import Json
@@ -55,6 +55,7 @@ class Store:
         self._wrote_at = float("-inf")
         self._total = 0  # Events in the index after the last write from here.
         self._cleaner: Cleaner | None = None
+        self._settings_state = config.file_state()
 
     def close(self) -> None:
         while self._idle:
@@ -62,8 +63,17 @@ class Store:
 
     # Writing
 
+    def follow_redaction(self) -> None:
+        """A pattern added while a server runs must not wait for its restart."""
+        if (state := config.file_state()) != self._settings_state:
+            now = config.load()
+            rules: Json = {"redact": now.redact, "redact_patterns": now.redact_patterns}
+            self.settings = self.settings._replace(**rules)
+            self._cleaner, self._settings_state = None, state
+
     def record(self, events: Iterable[Any], origin: Origin = CLIENT) -> list[Outcome]:
         """Store events. Those reported as kept are on disk; a failed write raises."""
+        self.follow_redaction()
         cleaner = self._cleaner = self._cleaner or Cleaner(self.settings)
         cleaned: list[Entry | Outcome] = []
         for raw in events:

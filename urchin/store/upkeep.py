@@ -134,7 +134,7 @@ def apply_ignore_rules(index: Index, file: IO[bytes]) -> None:
     with index.writing():
         for seq, offset, length, hidden in index.db.execute(rows):
             file.seek(offset)
-            event = decode(file.read(length)) if rules else None
+            event = decode(file.read(length)) if rules or hidden & IGNORED else None
             if (ignored := bool(event and ignore.hides(event))) != bool(hidden & IGNORED):
                 changes[ignored].append(seq)
         for ignored, seqs in changes.items():

@@ -20,7 +20,7 @@ class Tally:
     """Problems are passed on as they occur, so a file of them costs no memory."""
 
     def __init__(self, complain: Callable[[str], None]) -> None:
-        self.sent = self.erasures = self.problems = 0
+        self.sent = self.erasures = self.erased = self.problems = 0
         self.statuses: Counter[str] = Counter()  # Of what came in.
         self.stopped = False
         self._complain = complain
@@ -56,7 +56,7 @@ def key_of(event: Any) -> bytes:
 def receive(store: Store, events: list[Any], tally: Tally) -> dict[int, InvalidInput]:
     """Store what is new, and return the errors by position."""
     keys = [key_of(event) for event in events]
-    known = store.read(_stored, keys)  # Asking first spares their redaction.
+    known, before = store.read(_stored, keys)  # Asking first spares their redaction.
     new = [place for place, key in enumerate(keys) if key not in known]
     tally.statuses["duplicate"] += len(events) - len(new)
     outcomes = dict(zip(new, store.record([events[place] for place in new], FOREIGN)))
@@ -64,6 +64,7 @@ def receive(store: Store, events: list[Any], tally: Tally) -> dict[int, InvalidI
         from urchin.vault import refresh
 
         tally.erasures += erasures
+        tally.erased += store.read(_erased) - before
         for problem in refresh(store, None):
             tally.problem(problem)
     # Either a window is open, or it has just closed, or these ids are withheld for good.
@@ -74,8 +75,12 @@ def receive(store: Store, events: list[Any], tally: Tally) -> dict[int, InvalidI
     return {place: outcome.error for place, outcome in outcomes.items() if outcome.error}
 
 
-def _stored(reader: Reader, keys: list[bytes]) -> dict[bytes, int]:
-    return reader.index.stored(keys)
+def _stored(reader: Reader, keys: list[bytes]) -> tuple[dict[bytes, int], int]:
+    return reader.index.stored(keys), _erased(reader)
+
+
+def _erased(reader: Reader) -> int:
+    return reader.index.progress().erased
 
 
 def _erases(event: Any) -> bool:
