@@ -1,6 +1,6 @@
 """The speed table: `python -m tests.bench.speed HOME`, on Linux.
 
-HOME holds Claude and Codex transcripts, and optionally a `needles.json` of strings to find.
+HOME holds Claude and Codex transcripts, and a `needles.json`: {"needles": [{"text": ...}]}.
 Urchin runs as a zipapp, with its data in a scratch folder. One transcript gets a few turns
 appended, which are cut off again.
 """
@@ -10,6 +10,7 @@ import itertools
 import json
 import os
 import selectors
+import shutil
 import socket
 import statistics
 import subprocess
@@ -92,27 +93,37 @@ class Bench:
     def start_python(self):
         self.run("-c", "import json, sqlite3, argparse")
 
-    def floors(self):
-        def load_all():
-            for path in self.transcripts:
-                with open(path, "rb") as file:
-                    for line in file:
-                        json.loads(line)
+    def load_all(self):
+        for path in self.transcripts:
+            with open(path, "rb") as file:
+                for line in file:
+                    json.loads(line)
 
-        self.f = min(timed(load_all), timed(load_all))
-        self.size = sum(path.stat().st_size for path in self.transcripts) / 500e6
-        self.scale, self.large = self.f / self.size / SCALE_F, self.size > 2
-        print(f"Python {sys.version.split()[0]}, {os.cpu_count()} cores, {self.size * 500:.0f} MB")
-        print(f"F = {self.f:.2f} s, S = {median(self.start_python) * 1e3:.0f} ms\n")
-        print("| | Result | Target | |\n| --- | --- | --- | --- |")
-
-    def first_collection(self):
+    def collect_afresh(self):
+        shutil.rmtree(self.scratch / "data", ignore_errors=True)
         start = time.perf_counter()
         with self.start("collect") as process:
             summary = process.stdout.read().decode().splitlines()[-1]
             peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024  # The most of it or any child.
         self.run(self.zipapp, "query", COMMON_WORD)
-        seconds = time.perf_counter() - start
+        return time.perf_counter() - start, peak, summary
+
+    def first_collection(self):
+        """F is taken before and after each collection, as a shared machine changes speed."""
+        self.size = sum(path.stat().st_size for path in self.transcripts) / 500e6
+        self.large = self.size > 2
+        self.load_all()  # Fills the page cache.
+        floors, runs = [timed(self.load_all)], []
+        for _ in range(1 if self.large else 5):
+            runs.append(self.collect_afresh())
+            floors.append(timed(self.load_all))
+        self.f = statistics.median(floors)
+        self.scale = self.f / self.size / SCALE_F
+        print(f"Python {sys.version.split()[0]}, {os.cpu_count()} cores, {self.size * 500:.0f} MB")
+        spread = f"{min(floors):.1f} to {max(floors):.1f}"
+        print(f"F = {self.f:.2f} s ({spread}), S = {median(self.start_python) * 1e3:.0f} ms\n")
+        print("| | Result | Target | |\n| --- | --- | --- | --- |")
+        (seconds, _, summary), peak = sorted(runs)[len(runs) // 2], max(run[1] for run in runs)
         result = f"{seconds:.1f} s, {seconds / self.f:.1f} F"
         self.row(f"First collection, {summary}", result, "3 F", seconds <= 3 * self.f)
         self.row("Its largest process", f"{peak:.0f} MiB", "150 MiB", peak <= 150)
@@ -230,7 +241,7 @@ class Bench:
             ]:
                 bodies = [body(size) for _ in range(requests)]
                 seconds = timed(lambda: post_all(port, bodies, size))  # noqa: B023
-                rate, least = requests * (size or 1) / seconds, least / self.scale
+                rate = requests * (size or 1) / seconds
                 self.row(
                     f"`POST /ingest`, 32 clients{name}",
                     f"{rate:,.0f}/s",
@@ -277,7 +288,7 @@ def main():
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(args.home.resolve(), Path(scratch))
-        for part in ["floors", "first_collection", *args.only]:
+        for part in ["first_collection", *args.only]:
             getattr(bench, part)()
 
 

@@ -47,7 +47,7 @@ class Exchange(FolderCase):
         self.assertIn("starts a new sync folder", self.a.run("sync", "--dir", where).stderr)
         done = self.b.run("sync", env={"URCHIN_SYNC_DIR": str(where)})
         self.assertEqual(done.stdout, "Folder: sent 1 event, received 4 events.\n")
-        self.assertIn("starts a new sync folder", self.a.run("sync", "--dir", where).stderr)
+        self.assertEqual(self.a.run("sync", "--dir", where).stderr, "")
         self.assertEqual(sorted(self.a.lines()), sorted(self.b.lines()))
         self.assertEqual(len(text_in(where).split("\n")), 6)
         if os.name != "nt":
