@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from urchin import files, jsonl, times
@@ -34,7 +35,12 @@ def path_of(settings: Settings, source: str) -> str:
 
 
 def key_of(item: Item) -> str:
-    path = item.path.encode(errors="backslashreplace")
+    return _hashed(item.path)
+
+
+@lru_cache(1 << 14)
+def _hashed(name: str) -> str:
+    path = name.encode(errors="backslashreplace")
     return f"{zlib.crc32(path):08x}{zlib.crc32(path[::-1]):08x}"
 
 

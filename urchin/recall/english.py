@@ -96,7 +96,7 @@ def roots(word: str) -> frozenset[str]:
 def decision(text: str) -> str:
     """The first sentence that announces a decision, if any does."""
     lower = text.lower().replace("’", "'")
-    if any(sign in lower for sign in _DECIDING_SIGNS):
+    if any(map(lower.__contains__, _DECIDING_SIGNS)):
         for cue in re.finditer(_DECIDING, lower):
             start = max(lower.rfind(end, 0, cue.start()) + 1 for end in (". ", "? ", "! ", "\n"))
             sentence = re.split(r"(?<=[.?!])\s|\n", text[start : start + 600].strip())[0]

@@ -57,26 +57,29 @@ class Judge:
         self._sessions, self._terms = postings.sessions, terms
         self._whole = sum(term.weight for term in terms) or 1
         self._numbers = {form.encode(): n for n, term in enumerate(terms) for form in term.forms}
-        self._phrase = b" %s " % b" ".join(words.tokens(question.casefold()))
+        asked = words.tokens(question.casefold())
+        self._phrase = b" %s " % b" ".join(asked)
+        self._in_phrase = sum(token in self._numbers for token in asked)
 
     def score(self, row: Row, event: Json) -> float:
         tokens = words.tokens(event["content"][:_LONGEST_READ].casefold())
         numbers = self._numbers
-        places = compress(range(len(tokens)), map(numbers.__contains__, tokens))
-        found = [(at, numbers[tokens[at]]) for at in places]
+        found = [(at, numbers[token]) for at, token in enumerate(tokens) if token in numbers]
         order = [number for _, number in found]
         reach = _REACH if row.session else 0
         around = slice(max(0, row.seq - reach), row.seq + reach + 1)
-        same = bytes(map(row.session.__eq__, self._sessions[around]))
+        sessions = self._sessions[around]
+        whole = sessions.count(row.session) == len(sessions)
+        same = b"\1" * len(sessions) if whole else bytes(map(row.session.__eq__, sessions))
         at = same.count(1, 0, row.seq - around.start)
         total = _PAIRS * self._together(found)
         for number, term in enumerate(self._terms):
-            marks = bytes(compress(term.marks[around], same))
+            marks = term.marks[around] if whole else bytes(compress(term.marks[around], same))
             own = marks[at] * _saturated(order.count(number) or 1, len(tokens) / _USUAL_WORDS)
             near = max(map(mul, _FADING, (b"\0\0" + marks)[at : at + 5]))
             context = _saturated(sum(marks) / FULL, len(marks) / _USUAL_EVENTS)
             total += term.weight * ((_OWN * own + _NEAR * near) / FULL + _CONTEXT * context)
-        exact = self._phrase in b" %s " % b" ".join(tokens)
+        exact = len(found) >= self._in_phrase and self._phrase in b" %s " % b" ".join(tokens)
         return total / self._whole + _PHRASE * exact
 
     def _together(self, found: list[tuple[int, int]]) -> float:

@@ -9,6 +9,7 @@ from urchin.text import printable
 
 WIDTH = 240
 _MOST_MATCHES = 400
+_INSIDE_WORD = re.compile("[a-z]{2}|[A-Z][a-z]|[A-Z]{2}(?![a-z])|[0-9]{2}").match
 
 
 def _matches(text: str, terms: list[Term]) -> list[tuple[int, int, int]]:
@@ -18,20 +19,19 @@ def _matches(text: str, terms: list[Term]) -> list[tuple[int, int, int]]:
     if len(lower) != len(text):
         lower = "".join(char.lower()[0] for char in text)
     found = []
-    for form, number in numbers.items():
+    for form in filter(lower.__contains__, numbers):
         start = lower.find(form)
         for _ in range(_MOST_MATCHES):
             if start < 0:
                 break
             if _is_edge(text, start) and _is_edge(text, start + len(form)):
-                found.append((start, start + len(form), number))
+                found.append((start, start + len(form), numbers[form]))
             start = lower.find(form, start + 1)
     return sorted(found)[:_MOST_MATCHES]
 
 
 def _is_edge(text: str, at: int) -> bool:
-    around = text[max(0, at - 1) : at + 2]
-    return not at or not re.match("[a-z]{2}|[A-Z][a-z]|[A-Z]{2}(?![a-z])|[0-9]{2}", around)
+    return not at or not _INSIDE_WORD(text, at - 1)
 
 
 def snippet(content: str, terms: list[Term]) -> tuple[str, list[tuple[int, int]]]:

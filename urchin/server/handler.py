@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ssl
+import sys
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from typing import TYPE_CHECKING
@@ -26,7 +27,8 @@ _LINGER_SECONDS = 5
 class Handler(BaseHTTPRequestHandler):
     server: Listener
     disable_nagle_algorithm = True
-    timeout = 2 * IDLE_SECONDS  # On Windows, cutting a client off may not wake its thread.
+    # On Windows, cutting a client off may not wake its thread. Elsewhere this only adds polls.
+    timeout = 2 * IDLE_SECONDS if sys.platform == "win32" else None
 
     def handle(self) -> None:
         self.client = self.server.crowd.clients.get(self.connection) or Client(self.connection)

@@ -52,7 +52,7 @@ class Store:
         self._idle: list[Index] = []
         self._waiting: list[_Write] = []
         self._turn = allocate_lock()
-        self._wrote_at = float("-inf")
+        self._wrote_at = self._followed_at = float("-inf")
         self._total = 0  # Events in the index after the last write from here.
         self._cleaner: Cleaner | None = None
         self._settings_state = config.file_state()
@@ -65,11 +65,14 @@ class Store:
 
     def follow_redaction(self) -> None:
         """A pattern added while a server runs must not wait for its restart."""
+        if time.monotonic() < self._followed_at + _HURRY_SECONDS:
+            return  # Among many threads, each system call costs a switch.
         if (state := config.file_state()) != self._settings_state:
             now = config.load()
             rules: Json = {"redact": now.redact, "redact_patterns": now.redact_patterns}
             self.settings = self.settings._replace(**rules)
             self._cleaner, self._settings_state = None, state
+        self._followed_at = time.monotonic()
 
     def record(self, events: Iterable[Any], origin: Origin = CLIENT) -> list[Outcome]:
         """Store events. Those reported as kept are on disk; a failed write raises."""
