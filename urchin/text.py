@@ -57,7 +57,10 @@ def around(text: str, needle: str, width: int) -> str:
     if len(text) <= width:
         return one_line(text)
     lead = (width - len(needle)) // 3
-    start = max(0, min(find_folded(text, needle) - lead, len(text) - width))
+    at = find_folded(text, needle)
+    start = max(0, min(at - lead, len(text) - width)) if at + len(needle) > width * 0.8 else 0
+    if start:
+        start = text.find(" ", start - 1, min(at, start + 15)) + 1 or start
     shown = one_line(text[start : start + width])
     return f"{'…' if start else ''}{shown}{'…' if start + width < len(text) else ''}"
 

@@ -34,7 +34,7 @@ def forget(args: Namespace, app: App) -> int:
     if not sweep and args.source:
         filters.explain_nothing(store, filters.where(args))
     if records and not args.id:
-        print("It also covers what is not collected yet, and other devices' events at their sync.")
+        print("It also covers what is not collected yet, and other devices once they sync.")
     if args.dry_run or not records:
         return 0
     if not args.yes and not _agrees():

@@ -20,7 +20,7 @@ from urchin.store.reader import EVERYTHING, Row
 from urchin.text import clip, printable, well_formed
 
 LONGEST_QUESTION = 20_000
-_SHORTLIST = 80
+_SHORTLIST = 40
 _HINTED, _MEANING, _FRESH = 2.0, 1.5, 0.03
 _WORTH_SHOWING = 0.15  # Of the best score.
 
