@@ -31,6 +31,14 @@ AGENT_SOURCE = "urchin-agent"
 MAX_EVENT = 4 << 20
 MAX_DEPTH = 64
 MAX_BATCH = 1000
+# In `meta`: an ignore rule covered the event before the text that it matched was taken out.
+KEPT_HIDDEN = "kept_hidden"
+# Readers depend on these names of fields, so neither redaction nor erasure changes them.
+OWN_NAMES = frozenset(
+    f"""account actor author brain brains cites command_lines content corrects device exit files id
+    kind meta model path recovered repo role session sha shell source tags time timestamp title
+    workspace workspaces {KEPT_HIDDEN}""".split()
+)
 
 _OPTIONAL: dict[str, type] = {
     **dict.fromkeys(("workspace", "session", "title", "brain"), str),
@@ -194,6 +202,11 @@ def strings(value: Any) -> list[str]:
 
 def facts(event: Json, name: str) -> list[str]:
     return strings(event.get("meta", {}).get(name))
+
+
+def replaced_ids(event: Json) -> list[str]:
+    """The earlier versions of this event."""
+    return strings(event["corrects"].get("replaces")) if "corrects" in event else []
 
 
 def exit_status(event: Json) -> int | None:

@@ -94,8 +94,8 @@ def _first_line(path: str) -> str:
 
 
 def project_of(path: str) -> str:
-    repository = repository_of(path)
+    repository, home = repository_of(path), os.path.expanduser("~")
     # A home kept in git for its dot-files does not make every folder one project.
-    if repository is None or repository.top == os.path.expanduser("~"):
+    if repository is None or repository.top in (home, os.path.realpath(home)):
         return path
     return repository.project

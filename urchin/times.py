@@ -23,6 +23,7 @@ _STAMP = (
     r" ?(Z|UTC|GMT|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?"
 )
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
+_UNITS["mo"] = 30 * DAY
 
 
 def now() -> int:
@@ -115,7 +116,10 @@ def parse_when(text: str, *, end: bool = False) -> int:
     """A time as people type it. With `end`, a day means its end."""
     if day := parse_day(text):
         return day_span(day)[end]
-    ago = r"(\d{1,9}(?:\.\d+)?) ?(s|m|h|d|w|y)(?:ec|econd|in|inute|our|ay|eek|ear)?s?(?: ago)?"
+    if re.fullmatch(r"[\d.]+ ?(?:M|(?i:ms))(?: ago)?", text.strip()):
+        raise InvalidInput(f"{text[:40]!r} is unclear; write min for minutes or mo for months")
+    rest = "(?:ec|econd|in|inute|our|ay|eek|nth|ear)?s?(?: ago)?"
+    ago = rf"(\d{{1,9}}(?:\.\d+)?) ?(s|mo|m|h|d|w|y){rest}"
     if match := re.fullmatch(ago, text.strip().lower()):
         return hours_ago(float(match[1]) * _UNITS[match[2]] / HOUR)
     if re.fullmatch(_STAMP, text.strip()):

@@ -79,6 +79,11 @@ class DropFile(CollectorCase):
         self.drop(prompt=SAID[0], response=SAID[1], ts="2026-01-06T10:00:00Z")
         self.assertEqual(self.added(), SAID[:2])
 
+    def test_a_prompt_asked_again_after_emptying_is_told_by_its_reply(self):
+        for reply in ("At six.", "At seven."):
+            self.drop(prompt=SAID[0], response=reply)
+            self.assertEqual(self.added(), [SAID[0], reply])
+
     def test_collecting_while_the_model_writes_changes_nothing(self):
         self.write(DROP, SAMPLE)
         ids = [event["id"] for event in self.collect()]

@@ -115,6 +115,16 @@ class OwnHub(SyncCase):
         self.a.run("sync")
         self.assertEqual(self.server.contents(), ["public"])
 
+    def test_what_the_hub_ignored_arrives_once_the_rule_is_gone(self):
+        self.a.record(note("hidden", workspace="/acme"), "public")
+        self.a.sync()
+        rules = self.write(".urchinignore", "ignore: /acme\n")
+        self.b.run("sync")  # In its own home, where no rule applies.
+        self.assertEqual(self.b.contents(), ["public"])
+        rules.unlink()
+        self.b.sync()
+        self.assertEqual(self.b.contents(), ["hidden", "public"])
+
     def test_folder_and_hub_in_one_round(self):
         stick = self.folder()
         both = self.client_of(self.server, sync_dir=str(stick))

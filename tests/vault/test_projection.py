@@ -200,6 +200,16 @@ class Settings(VaultCase):
         self.assertNotIn("for Work", self.path.read_text("utf-8"))
         self.assertEqual(re.findall("for .*", self.notes("office/daily")[str(DAY)]), ["for Work."])
 
+    def test_a_reflection_on_two_vaults_goes_to_neither(self):
+        self.configure(vaults=["work=~/office"])
+        for brain in ("work", ""):
+            self.store.record_one(note(f"retry budget {brain}x", kind="decision", brain=brain))
+        self.urchin("agent", "reflect", "retry budget")
+        self.assertIn("workx", self.contents()[-1])
+        self.urchin("vault", "project")
+        self.assertNotIn("workx", "".join(self.notes().values()))
+        self.assertNotIn("budget x", "".join(self.notes("office/daily").values()))
+
     def test_today_is_kept_current_only_when_asked(self):
         self.store.record_one(note("first", kind="decision"))
         vault.keep_current(self.store)

@@ -37,10 +37,9 @@ class Evidence:
         events = self.events.values()
         folders = {f for e in events for f in (e.get("workspace"), fact(e, "repo")) if f}
         fields: Json = {"meta": {"cites": list(self.events), "workspaces": sorted(folders)}}
-        for name, values in (
-            ("workspace", set(map(projects.of_event, events))),
-            ("brain", {event.get("brain", "") for event in events}),
-        ):
+        if len(brains := {event.get("brain", "") for event in events}) > 1:
+            fields["meta"]["brains"] = sorted(brains)
+        for name, values in (("workspace", set(map(projects.of_event, events))), ("brain", brains)):
             if len(values) == 1:
                 fields[name] = values.pop()
         return fields

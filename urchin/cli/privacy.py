@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from urchin import times
 from urchin.cli import filters, output
-from urchin.cli.command import App, Command, arg, switch
+from urchin.cli.command import App, Argument, Command, arg, switch
 from urchin.errors import UrchinError
 from urchin.jsonl import Json
 from urchin.text import count, printable
@@ -25,15 +26,18 @@ def ephemeral(args: Namespace, app: App) -> None:
 
 def forget(args: Namespace, app: App) -> int:
     from urchin.privacy.forget import carry_out
+    from urchin.store import Filter
 
     # Collecting first could write the very text that is about to be erased.
     store = app.store
     records = _records(args, store)
     sweep = store.preview(records)
+    if args.before:
+        print(f"Everything before {times.local_text(max(args.before))} is covered.")
     _show(sweep)
     if not sweep and args.source:
-        filters.explain_nothing(store, filters.where(args))
-    if records and not args.id:
+        filters.explain_nothing(store, Filter(source=args.source[0].strip()))
+    if records and not args.id and (sweep or not args.session):
         print("It also covers what is not collected yet, and other devices once they sync.")
     if args.dry_run or not records:
         return 0
@@ -55,16 +59,20 @@ def _records(args: Namespace, store: Store) -> list[Json]:
 
     if args.id:
         return forget.by_ids(store, args.id)
-    if args.before is not None:
-        return [corrections.erase_before(args.before)]
-    if args.text == "-" and sys.stdin.isatty():
+    if args.before:
+        return [corrections.erase_before(max(args.before))]
+    if args.text:
+        return [corrections.erase_text(_secret(text)) for text in args.text]
+    name = next(name for name in corrections.SCOPES if getattr(args, name))
+    return [r for value in getattr(args, name) for r in forget.by_scope(store, name, value)]
+
+
+def _secret(text: str) -> str:
+    if text == "-" and sys.stdin.isatty():
         from getpass import getpass
 
-        return [corrections.erase_text(getpass("Text to forget (not shown): "))]
-    if args.text is not None:
-        return [corrections.erase_text(output.text_or_stdin(args.text))]
-    name = next(name for name in corrections.SCOPES if getattr(args, name) is not None)
-    return forget.by_scope(store, name, getattr(args, name))
+        return getpass("Text to forget (not shown): ")
+    return output.text_or_stdin(text)
 
 
 def _show(sweep: Sweep) -> None:
@@ -97,6 +105,10 @@ def _agrees() -> bool:
     return answer.strip().lower() in (b"y", b"yes")
 
 
+def _target(flag: str, help: str, **options: Any) -> Argument:
+    return arg(flag, help=help, action="append", one_of=True, **options)
+
+
 COMMANDS = (
     Command(
         "ephemeral",
@@ -118,18 +130,17 @@ COMMANDS = (
         "Erase events, or one string from all of them",
         forget,
         (
-            arg("--id", help="an event; may be repeated", action="append", one_of=True),
-            arg("--session", help="a conversation", metavar="ID", one_of=True),
-            arg("--workspace", help="a folder and those below it", metavar="PATH", one_of=True),
-            arg("--source", help="all of one tool", metavar="SOURCE", one_of=True),
-            arg(
+            _target("--id", "an event; each of these options may be repeated"),
+            _target("--session", "a conversation", metavar="ID"),
+            _target("--workspace", "a folder and those below it", metavar="PATH"),
+            _target("--source", "all of one tool", metavar="SOURCE"),
+            _target(
                 "--before",
-                help="all that is older: 90d, 2026-05-04",
+                "all that is older: 90d, 2026-05-04",
                 type=filters.start_of,
                 metavar="TIME",
-                one_of=True,
             ),
-            arg("--text", help="one string, in any letter case; - reads stdin", one_of=True),
+            _target("--text", "one string, in any letter case; - reads stdin"),
             switch("--dry-run", help="only show what would go"),
             switch("-y", "--yes", help="do not ask"),
         ),

@@ -81,9 +81,11 @@ def _parse(file: IO[bytes], idle: bool) -> Iterator[Entry | Problem | int]:
             yield from exchange.problems
             if not exchange.fields and line.endswith(b"\n"):
                 yield end
+            # The reply tells a prompt that is asked again from the old line of a trimmed file.
+            whole = mark_of("\n".join(exchange.fields.get(name, "") for name in _ROLES))
             for name in _ROLES:
                 if name in exchange.fields:
-                    mark = mark_of(exchange.fields[name]) ^ (name == "response")
+                    mark = whole ^ (name == "response")
                     yield Entry(f"{name} {zlib.crc32(line)}", mark, exchange.when, start, end)
         start = end
 

@@ -11,8 +11,10 @@ from collections.abc import Iterable
 from urchin import times
 from urchin.collectors.contract import Context, Item, Mark, Yield
 from urchin.collectors.turns import Voice
+from urchin.event import prompt_mark
 from urchin.jsonl import Json
 from urchin.store.ignore import home_globs
+from urchin.store.redact import redact
 
 # A tool lists a prompt before it writes the transcript.
 GRACE = times.MINUTE
@@ -43,5 +45,18 @@ def undated(
         # Entries seen before keep their id, and with it their first time.
         moment = item.modified + number if cursor else number * times.SECOND
         identity = " ".join(words.split())
-        yield from stand_in(Voice(source), identity, moment, words, time="estimated")
+        for event in stand_in(Voice(source), identity, moment, words, time="estimated"):
+            if not _predates_a_pattern(event, context):
+                yield event
     yield Mark({"seen": True}, item.size)
+
+
+def _predates_a_pattern(event: Json, context: Context) -> bool:
+    """The store knows an original by its text, which fewer patterns once redacted otherwise."""
+    patterns = context.settings.redact_patterns
+    texts = {redact(event["content"], patterns[:count]) for count in range(len(patterns))}
+    marks = [prompt_mark({**event, "content": text}) for text in texts]
+    assert context.store
+    return bool(marks) and context.store.read(
+        lambda reader: any(reader.index.has_original("", mark, 0) for mark in marks)
+    )

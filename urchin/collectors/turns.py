@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from urchin import paths, times
@@ -83,12 +82,6 @@ def patched_files(patch: str) -> list[tuple[str, str]]:
     return [(verbs.get(action, "Edited"), path.strip()) for action, path in lines]
 
 
-@lru_cache(maxsize=1024)
-def _repository(workspace: str, minute: int) -> str:
-    """Cached for a minute only: a folder can become a repository while a server runs."""
-    return "" if "\0" in workspace else paths.project_of(workspace)
-
-
 class Voice(NamedTuple):
     """Where turns happen. An `identity` names the source record, and makes the event's id."""
 
@@ -110,9 +103,6 @@ class Voice(NamedTuple):
         }
         if self.workspace:
             event["workspace"] = self.workspace
-            repository = _repository(self.workspace, times.now() // times.MINUTE)
-            if repository and repository != self.workspace:
-                meta["repo"] = repository
         if self.session:
             event["session"] = self.session
         event["meta"] = meta

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 
 from urchin import paths, vault
 from urchin.errors import BlankInput, InvalidInput, NotFound
 from urchin.event import canonical_id, spell_id
 from urchin.jsonl import Json
+from urchin.log import log
 from urchin.store import OWNER, Reader, Store, corrections
 from urchin.store.erasure import Sweep
 
@@ -43,8 +45,13 @@ def by_scope(store: Store, name: str, value: str) -> list[Json]:
         raise InvalidInput("that is the root folder; to erase everything, use --before 0s")
     if name == "session":
         named = _only(value, list(store.read(Reader.sessions_named, value).values()))
+        if not named:
+            log("warning", f"no collected session starts with {value}, so it counts as a whole id")
         value = named[0] if named else value
-    return [corrections.erase_scope(name, value)]
+    spellings = {value}
+    if name == "workspace" and os.path.isdir(value) and paths.comparable(os.path.realpath(value)):
+        spellings.add(os.path.realpath(value))
+    return [corrections.erase_scope(name, spelling) for spelling in spellings]
 
 
 def carry_out(store: Store, records: list[Json], sweep: Sweep) -> list[str]:
@@ -52,4 +59,5 @@ def carry_out(store: Store, records: list[Json], sweep: Sweep) -> list[str]:
     for outcome in store.record(records, OWNER):
         if outcome.error:
             raise outcome.error
-    return vault.refresh(store, sweep.moments)
+    # With nothing left to erase, this may be a second try at notes that could not be written.
+    return vault.refresh(store, sweep.moments if sweep else None)

@@ -72,7 +72,8 @@ def is_known(reader: Reader, cursor: str) -> bool:
 
 
 def _cursor(index: Index, seq: int, id: bytes) -> str:
-    return f"{seq}.{id.hex()}.{index.progress().erased}"
+    progress = index.progress()
+    return f"{seq}.{id.hex()}.{progress.erased}.{progress.ignore_rules}".rstrip(".")
 
 
 def _whole(line: bytes, id: bytes) -> Json:
@@ -87,19 +88,22 @@ def _whole(line: bytes, id: bytes) -> Json:
 def _resume(index: Index, cursor: str) -> int | None:
     """Where a cursor points now, or earlier, as a repeat is harmless; None if it is unknown.
 
-    An erasure moves events forward by at most the number of ids that it erases.
+    An erasure moves events forward by at most the number of ids that it erases. What was
+    passed over under other ignore rules may be anywhere.
     """
     if not cursor:
         return 0
-    match = re.fullmatch(r"([0-9]{1,18})\.([0-9a-f]{32})\.([0-9]{1,18})", cursor)
+    match = re.fullmatch(r"([0-9]{1,18})\.([0-9a-f]{32})\.([0-9]{1,18})(?:\.(\w{8}))?", cursor)
     if not match:
         raise InvalidInput("after is not a cursor from this server")
-    seq, id = int(match[1]), bytes.fromhex(match[2])
-    earliest = max(0, seq + 1 - max(0, index.progress().erased - int(match[3])))
+    seq, id, progress = int(match[1]), bytes.fromhex(match[2]), index.progress()
+    earliest = max(0, seq + 1 - max(0, progress.erased - int(match[3])))
     now = index.stored([id]).get(id)
     if now is None:
-        return earliest if index.retired([id]).get(id, 0) & ERASED else None
-    return now + 1 if earliest <= now + 1 <= seq + 1 else None
+        start = earliest if index.retired([id]).get(id, 0) & ERASED else None
+    else:
+        start = now + 1 if earliest <= now + 1 <= seq + 1 else None
+    return 0 if start and match[4] not in (None, progress.ignore_rules) else start
 
 
 def surviving(reader: Reader, events: list[Json]) -> list[Json]:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from urchin import paths, times
 from urchin.config import Settings
 from urchin.errors import InvalidInput, TooLarge
-from urchin.event import CORRECTION, MAX_EVENT, encode, validate
+from urchin.event import CORRECTION, KEPT_HIDDEN, MAX_EVENT, OWN_NAMES, encode, validate
 from urchin.jsonl import Json
+from urchin.store.ignore import Ignore
 from urchin.text import well_formed
 
 EXCERPT = 800
@@ -19,6 +23,13 @@ _PLAIN_NAMES = frozenset(
     ("content", "source", "workspace", "session", "role", "model", "path", "shell")
     + ("account", "device", "repo", "time", "title", "tags", "files", "sha", "author")
 )
+# A user's pattern that happens to match one of these must not take an event's meaning away.
+_OWN_WORDS = OWN_NAMES.union(
+    """assistant bash claude cli codex copilot estimated fish gemini git http local-model mcp
+    opencode powershell sdk subagent summary urchin urchin-agent user zsh""".split()  # noqa: SIM905
+)
+_ID_NAMES = ("session", "sha", "cites")
+_ID = r"[0-9a-f-]{16,64}|ses_[A-Za-z0-9]{26}"
 _ANSI = r"\x1b\[[0-9;?]{0,30}[ -/]?[@-~]"
 
 
@@ -45,7 +56,7 @@ class Cleaner:
 
         self._rules = redact
         self._settings = settings
-        self._harmless: set[str] = set()  # Workspaces, sessions and models repeat endlessly.
+        self._harmless = set(_OWN_WORDS)  # Workspaces, sessions and models repeat endlessly.
         self._actor = self._redacted_fields(settings.actor)
 
     def clean(self, raw: Any, origin: Origin) -> Entry:
@@ -56,7 +67,12 @@ class Cleaner:
             output = event.pop("_output", "")
         elif len(event["content"]) > MAX_EVENT:
             raise TooLarge(f"event is larger than {MAX_EVENT >> 20} MiB")
-        event = self._redacted_fields(event, _NEVER_SECRET)
+        if "workspace" in event and not origin.foreign:
+            _place(event, typed=not origin.collected)
+        event, plain = self._redacted_fields(event, _NEVER_SECRET), event
+        # A pattern may take the very name that an ignore rule goes by.
+        if self._settings.redact_patterns and event != plain and Ignore().hides(plain):
+            event["meta"] = {**event.get("meta", {}), KEPT_HIDDEN: True}
         if not origin.collected:
             return Entry(event, encode(event))
         event.setdefault("actor", self._actor)
@@ -72,7 +88,7 @@ class Cleaner:
             safe = self._rules.redact(safe, self._settings.redact_patterns)
         if safe == text and len(text) < 120:
             if len(self._harmless) > 20_000:
-                self._harmless.clear()
+                self._harmless.intersection_update(_OWN_WORDS)
             self._harmless.add(text)
         return safe
 
@@ -91,6 +107,8 @@ class Cleaner:
         if isinstance(value, str):
             if name not in _PLAIN_NAMES and self._is_named_secret(name, value):
                 return "[redacted:secret]"
+            if name in _ID_NAMES and self._settings.redact_patterns and re.fullmatch(_ID, value):
+                return value
             return self._text(value)
         if isinstance(value, dict):
             return self._redacted_fields(value)
@@ -108,6 +126,25 @@ class Cleaner:
             if extra_lines := event["content"].count("\n"):
                 event.setdefault("meta", {})["command_lines"] = extra_lines + 1
             event["content"] += "\n" + text
+
+
+def _place(event: Json, typed: bool) -> None:
+    """Name the project, by which recall, ignore rules and erasure know its other folders."""
+    if typed and event["workspace"].startswith("~") and "\0" not in event["workspace"]:
+        event["workspace"] = os.path.expanduser(event["workspace"])
+    project = _project(event["workspace"], typed, times.now() // times.MINUTE)
+    if project != event["workspace"]:
+        event.setdefault("meta", {}).setdefault("repo", project)
+
+
+@lru_cache(maxsize=1024)
+def _project(workspace: str, typed: bool, minute: int) -> str:
+    """Cached for a minute only: a folder can become a repository while a server runs."""
+    if "\0" in workspace or not os.path.isabs(workspace):
+        return workspace
+    # Tools record a folder with its symlinks resolved, and people may not.
+    resolve = typed and os.path.isdir(workspace)
+    return paths.project_of(os.path.realpath(workspace) if resolve else workspace)
 
 
 def _is_record(raw: Any) -> bool:

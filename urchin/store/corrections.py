@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from urchin import jsonl, paths, times
 from urchin.errors import InvalidInput
 from urchin.event import (
     CORRECTION,
+    OWN_NAMES,
     canonical_id,
     derived_id,
     digest,
@@ -25,23 +27,10 @@ from urchin.event import (
 )
 from urchin.jsonl import Json
 from urchin.store.fingerprint import LONGEST, MARK, SHORTEST, Finder, Fingerprint
-from urchin.store.ignore import KEPT_HIDDEN
 
 SCOPES = ("session", "workspace", "source")
 _IDS_PER_RECORD = 10_000
 _STRUCTURE = frozenset(("id", "timestamp", "kind", "corrects", "cites", "role"))
-_NAMES = _STRUCTURE | {"source", "content", "workspace", "session", "title", "tags", "brain"}
-_NAMES |= {"actor", "account", "device", "meta", "model", "exit", "path", "shell", "time"}
-_NAMES |= {
-    "sha",
-    "author",
-    "files",
-    "repo",
-    "recovered",
-    "command_lines",
-    "workspaces",
-    KEPT_HIDDEN,
-}
 
 
 class Correction(NamedTuple):
@@ -50,6 +39,7 @@ class Correction(NamedTuple):
     withholds: list[str]
     salt: str
     prompts: frozenset[str]
+    originals: frozenset[str]
     texts: list[Fingerprint]
     scope: tuple[str, str] | None
     until: int | None
@@ -79,6 +69,7 @@ def parse(corrects: Json) -> Correction:
             withholds=ids("withholds"),
             salt=str(corrects.get("salt", "")),
             prompts=frozenset(corrects.get("prompts", [])),
+            originals=frozenset(corrects.get("originals", [])),
             texts=texts,
             scope=scope,
             until=times.micros(corrects["until"]) if "until" in corrects else None,
@@ -114,14 +105,29 @@ def _chunks(items: list[Any]) -> Iterator[list[Any]]:
     return (items[i : i + _IDS_PER_RECORD] for i in range(0, len(items), _IDS_PER_RECORD))
 
 
-def erase_ids(ids: list[str], marks: Iterable[int] = ()) -> list[Json]:
-    """`marks` keep recall lists from bringing the erased prompts back under other ids."""
+def erase_ids(
+    ids: list[str], marks: Iterable[int] = (), stand_ins: Iterable[tuple[int, int]] = ()
+) -> list[Json]:
+    """A prompt has another id in its tool's recall list, so it is also named by its mark.
+
+    `marks` keep out its stand-ins. The mark and time of a stand-in keep out its original.
+    """
     salt = _salt()
-    prompts = list(_chunks([_salted(salt, mark) for mark in marks]))
-    return [
-        _record("Erasure", erases=chunk, salt=salt, prompts=prompts.pop() if prompts else [])
-        for chunk in _chunks(ids)
+    prompts = [_salted(salt, mark) for mark in marks]
+    originals = [
+        _salted(salt, _in_minute(mark, moment + shift * times.MINUTE))
+        for mark, moment in stand_ins
+        for shift in (-1, 0, 1)
     ]
+    parts = zip_longest(_chunks(ids), _chunks(prompts), _chunks(originals))
+    return [
+        _record("Erasure", erases=e or ids[:1], salt=salt, prompts=p, originals=o)
+        for e, p, o in parts
+    ]
+
+
+def _in_minute(mark: int | None, moment: int) -> str:
+    return f"{mark} {moment // times.MINUTE}"
 
 
 def erase_scope(name: str, value: str) -> Json:
@@ -172,6 +178,7 @@ class Rules:
         self._texts = [(Finder(c.salt), text) for c in corrections for text in c.texts]
         self._scopes = [c for c in corrections if c.until is not None]
         self._prompts = [c for c in corrections if c.prompts]
+        self._originals = [c for c in corrections if c.originals]
         self._windows = {c.window for c in corrections if c.window}
         self._matches: dict[tuple[str, str, str], bool] = {}
 
@@ -184,6 +191,9 @@ class Rules:
         if self._prompts and is_recovered(event):
             mark = prompt_mark(event)
             return any(_salted(rule.salt, mark) in rule.prompts for rule in self._prompts)
+        if self._originals and fact(event, "role") == "user":
+            key = _in_minute(prompt_mark(event), when(event))
+            return any(_salted(rule.salt, key) in rule.originals for rule in self._originals)
         return False
 
     def _in_scope(self, event: Json, rule: Correction) -> bool:
@@ -229,7 +239,7 @@ class Rules:
     def _scrub(self, value: Any) -> Any:
         if isinstance(value, dict):
             return {
-                name if name in _NAMES else self.scrub_text(name): (
+                name if name in OWN_NAMES else self.scrub_text(name): (
                     item if name in _STRUCTURE and _is_structure(name, item) else self._scrub(item)
                 )
                 for name, item in value.items()

@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
 from urchin import files, jsonl
 from urchin.errors import InvalidInput
-from urchin.event import CORRECTION, decode, digest, encode, facts, prompt_mark, spell_id, when
+from urchin.event import (
+    CORRECTION,
+    KEPT_HIDDEN,
+    decode,
+    digest,
+    encode,
+    facts,
+    is_recovered,
+    prompt_mark,
+    replaced_ids,
+    spell_id,
+    when,
+)
 from urchin.jsonl import Json
-from urchin.store.corrections import Correction, Rules, erase_ids
-from urchin.store.ignore import KEPT_HIDDEN, Ignore
+from urchin.store.corrections import Correction, Rules, erase_ids, parse
+from urchin.store.ignore import Ignore
 from urchin.store.index import id_bytes
 from urchin.store.journal import Journal
 
@@ -28,20 +40,26 @@ class Sweep:
         self.edited: set[str] = set()
         self.withdrawn: set[str] = set()  # Reflections that rest on any of those.
         self.damaged: set[int] = set()
-        self.marks: set[int] = set()
         self.contents: set[str] = set()  # Digests, by which vectors are kept.
         self.moments: set[int] = set()
         self.sources: Counter[str] = Counter()
         self.samples: list[Json] = []
         self._lines: set[int] = set()
-        citing = []
+        self._prompts: list[tuple[int, int, bool]] = []  # Mark, time, and if it is a stand-in.
+        citing, versions, any_stand_ins = [], {}, False
         for number, line in enumerate(file):
             if event := _readable(line):
                 self._judge(number, line, event)
+                any_stand_ins |= is_recovered(event)
+                if earlier := replaced_ids(event):
+                    versions[_as_uuid(event["id"])] = list(map(_as_uuid, earlier))
                 if cited := facts(event, "cites"):
                     citing.append((number, event, cited))
             elif self.rules.scrub_text(text := _text(line)) != text:
                 self.damaged.add(number)
+        self._earlier = _reached(map(_as_uuid, self.erased), versions)
+        if self._earlier or (self._prompts and any_stand_ins):
+            self._erase_copies(file)
         for number, event, cited in citing:
             touched = (id in self.erased or id in self.edited for id in (event["id"], *cited))
             if event["id"] not in self.erased and (any(touched) or self.named & set(cited)):
@@ -55,11 +73,24 @@ class Sweep:
         if _as_uuid(event["id"]) in self.named or self.rules.erases(event):
             self.erased.add(event["id"])
             if (mark := prompt_mark(event)) is not None:
-                self.marks.add(mark)
+                self._prompts.append((mark, when(event), is_recovered(event)))
             self._note(number, event, event)
         elif changed := self.rules.scrubbed(event, line):
             self.edited.add(event["id"])
             self._note(number, event, changed)
+
+    def _erase_copies(self, file: IO[bytes]) -> None:
+        """An event's text may also lie, hidden, in its earlier versions and its stand-ins."""
+        rules = Rules(parse(record["corrects"]) for record in self.tombstones())
+        file.seek(0)
+        for number, line in enumerate(file):
+            event = _readable(line)
+            if not event or event.get("kind") == CORRECTION:
+                continue
+            if _as_uuid(event["id"]) in self._earlier or rules.erases(event):
+                self.erased.add(event["id"])
+                self.edited.discard(event["id"])
+                self._note(number, event, event)
 
     def _note(self, number: int, event: Json, shown: Json) -> None:
         if number not in self._lines:
@@ -74,10 +105,13 @@ class Sweep:
 
     def tombstones(self) -> list[Json]:
         """Records that name by id whatever went for another reason."""
-        gone = self.erased | self.withdrawn
-        if gone <= self.named and not self.marks:
+        gone = self.erased | self.withdrawn | self._earlier
+        if gone <= self.named and not self._prompts:
             return []
-        return erase_ids(sorted(map(_as_uuid, gone)), self.marks)
+        originals = {mark for mark, _, recovered in self._prompts if not recovered}
+        stand_ins = [(mark, moment) for mark, moment, _ in self._prompts if mark not in originals]
+        marks = originals.union(mark for mark, _ in stand_ins)
+        return erase_ids(sorted(set(map(_as_uuid, gone))), marks, stand_ins)
 
     def survivors(self, file: IO[bytes]) -> Iterator[bytes]:
         gone, ignore = self.erased | self.withdrawn, Ignore()
@@ -93,6 +127,16 @@ class Sweep:
                 if number in self.damaged:
                     line = self.rules.scrub_text(_text(line)).encode(errors="surrogateescape")
                 yield line if line.endswith(b"\n") else line + b"\n"
+
+
+def _reached(ids: Iterable[str], links: dict[str, list[str]]) -> set[str]:
+    found: set[str] = set()
+    waiting = list(ids)
+    while waiting:
+        new = set(links.get(waiting.pop(), ())) - found
+        found |= new
+        waiting += new
+    return found
 
 
 def _readable(line: bytes) -> Json | None:

@@ -45,7 +45,7 @@ class Finder:
         escaped = [json.dumps(text, ensure_ascii=only_ascii)[1:-1] for only_ascii in (False, True)]
         return [
             Fingerprint(len(form), self._hint(form[:_HINT_BITS]).decode(), self._digest(form))
-            for form in dict.fromkeys(map(_lowered, [text, *escaped]))
+            for form in dict.fromkeys(map(_lowered, [text, text.casefold(), *escaped]))
         ]
 
     def without(self, text: str, wanted: Fingerprint) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from urchin import jsonl
 from urchin.errors import InvalidInput, UrchinError
-from urchin.event import CORRECTION, facts, is_recovered, prompt_mark, when
+from urchin.event import CORRECTION, facts, is_recovered, prompt_mark, replaced_ids, when
 from urchin.store.cleaner import Entry, Origin
 from urchin.store.ignore import Ignore
 from urchin.store.index import ERASED, WITHHELD, Index, id_bytes
@@ -80,6 +80,8 @@ class Gate:
         if not is_record:
             if retired & ERASED or (rules and self._is_erased(entry, rules)):
                 return "erased"
+            if origin.collected and "corrects" in event and self._any_erased(replaced_ids(event)):
+                return "erased"
             if retired & WITHHELD or (rules and not origin.foreign and rules.in_window(event)):
                 return "ephemeral"
             if self._ignore.hides(event):
@@ -91,12 +93,14 @@ class Gate:
         self.admitted.append(entry)
         return "stored"
 
+    def _any_erased(self, ids: list[str]) -> bool:
+        return any(how & ERASED for how in self._index.retired(list(map(id_bytes, ids))).values())
+
     def _is_erased(self, entry: Entry, rules: Rules) -> bool:
         event, line = entry
-        if cited := facts(event, "cites"):
-            gone = self._index.retired([id_bytes(id) for id in cited]).values()
-            if any(how & ERASED for how in gone) or rules.scrubbed(event, line):
-                return True
+        cited = facts(event, "cites")
+        if cited and (self._any_erased(cited) or rules.scrubbed(event, line)):
+            return True
         if is_recovered(event) and rules.erases(rules.scrubbed(event, line) or event):
             return True
         return rules.erases(event)

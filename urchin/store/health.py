@@ -49,7 +49,10 @@ def disagreement(reader: Reader) -> str:
     )
     known, texts, seq = set(words.vocabulary(reader.db).decode().split("\n")), [], 0
     for seq, placed in enumerate(_first_copies(reader)):
-        if next(rows, None) != _expected_row(seq, placed):
+        row = next(rows, None)
+        if row and row[-1] and upkeep.is_derived(placed.event):
+            placed = placed._replace(ignored=True)
+        if row != _expected_row(seq, placed):
             return f"event {placed.event['id']} is missing from it, or described wrongly"
         texts.append(text_of(placed.event))
         if len(texts) == words.SEGMENT:

@@ -11,13 +11,11 @@ from typing import Any, NamedTuple
 
 from urchin import config, files, paths
 from urchin.errors import UrchinError, explain, suggestion
-from urchin.event import strings
+from urchin.event import KEPT_HIDDEN, strings
 from urchin.jsonl import Json
 from urchin.log import log
 
 FILE_NAME = ".urchinignore"
-# In `meta`: the event was ignored when an erasure took the very text that its rule matched.
-KEPT_HIDDEN = "ignored_before_erasure"
 
 _KEYS = ["ignore", "ignore_process"]
 # Programs that run another one, which may be any of their later words.
@@ -148,7 +146,9 @@ def _read(folder: str, *, anywhere: bool) -> Rules:
     places, programs = [], []
     for key, value in _lines(path):
         if key == "ignore":
-            places += [_place(glob, folder, anywhere) for glob in _spellings(value)]
+            # A name may hold a comma, so a list is told by what follows one.
+            for glob in re.split(r"""["']?, *["']?(?=[~/*$%.])""", value):
+                places += [_place(spelling, folder, anywhere) for spelling in _spellings(glob)]
         else:
             for words in filter(None, map(str.split, value.split(","))):
                 programs.append(" ".join(_wildcards(_program(word)) for word in words))
@@ -157,6 +157,7 @@ def _read(folder: str, *, anywhere: bool) -> Rules:
 
 def _spellings(glob: str) -> list[str]:
     """Tools record a folder with or without its symlinks resolved."""
+    glob = re.sub(r"(?i)^(?:\$HOME|\$\{HOME\}|%USERPROFILE%)(?![^/\\])", "~", glob)
     glob = os.path.expanduser(glob) if "\0" not in glob else ""
     return sorted({glob, os.path.realpath(glob)}) if os.path.isabs(glob) else [glob]
 

@@ -143,6 +143,10 @@ class Index:
     def stored(self, keys: list[bytes]) -> dict[bytes, int]:
         return self._among("SELECT id, seq FROM events", keys)
 
+    def ignored(self, keys: list[bytes]) -> set[bytes]:
+        found = self._among("SELECT id, hidden FROM events", keys)
+        return {key for key, hidden in found.items() if hidden & IGNORED}
+
     def retired(self, keys: list[bytes]) -> dict[bytes, int]:
         any_retired = self.value("SELECT 1 FROM retired LIMIT 1")
         return self._among("SELECT id, how FROM retired", keys) if any_retired else {}

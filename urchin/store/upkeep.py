@@ -9,7 +9,8 @@ from typing import IO
 
 from urchin import jsonl
 from urchin.errors import InvalidInput
-from urchin.event import decode, when
+from urchin.event import decode, facts, is_recovered, when
+from urchin.jsonl import Json
 from urchin.store import journal, words
 from urchin.store.cleaner import Entry
 from urchin.store.ignore import Ignore
@@ -130,6 +131,7 @@ def apply_ignore_rules(index: Index, file: IO[bytes]) -> None:
     if rules == index.progress().ignore_rules:
         return
     changes: dict[bool, list[int]] = {True: [], False: []}
+    derived = []
     rows = f"SELECT seq, offset, length, hidden FROM events WHERE NOT hidden & {RECORD}"
     with index.writing():
         for seq, offset, length, hidden in index.db.execute(rows):
@@ -137,6 +139,27 @@ def apply_ignore_rules(index: Index, file: IO[bytes]) -> None:
             event = decode(file.read(length)) if rules or hidden & IGNORED else None
             if (ignored := bool(event and ignore.hides(event))) != bool(hidden & IGNORED):
                 changes[ignored].append(seq)
+            if event and not ignored and is_derived(event):
+                derived.append((seq, facts(event, "cites")))
         for ignored, seqs in changes.items():
             index.set_hidden(seqs, IGNORED, ignored)
+        index.set_hidden(
+            [seq for seq, ids in derived if _repeats_ignored(index, seq, ids)], IGNORED
+        )
         index.note(ignore_rules=rules)
+
+
+def is_derived(event: Json) -> bool:
+    """Whether it repeats other events' text, but not all that ignore rules know them by."""
+    return bool(facts(event, "cites")) or (is_recovered(event) and "workspace" not in event)
+
+
+def _repeats_ignored(index: Index, seq: int, cited: list[str]) -> bool:
+    if cited:
+        return bool(index.ignored(list(map(id_bytes, cited))))
+    query = (
+        "SELECT 1 FROM events AS copy JOIN events AS original ON original.mark = copy.mark"
+        " WHERE copy.seq = ? AND copy.session IN (0, original.session)"
+        f" AND original.hidden & {IGNORED}"
+    )
+    return bool(index.value(query, seq))

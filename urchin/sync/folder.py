@@ -185,9 +185,10 @@ def _privacy_rules(reader: Reader) -> str:
 
 def _keepable(reader: Reader, events: list[Json]) -> list[Json]:
     """Ignoring erases nothing, so an ignored event stays if the journal has no copy of it."""
-    ignore, stored = Ignore(), reader.index.stored([key_of(event) for event in events])
+    ignore, keys = Ignore(), [key_of(event) for event in events]
+    stored, ignored = reader.index.stored(keys), reader.index.ignored(keys)
     return [
         ignore.without_ignored_files(event) if key_of(event) in stored else event
         for event in surviving(reader, events)
-        if not (key_of(event) in stored and ignore.hides(event))
+        if key_of(event) not in ignored
     ]

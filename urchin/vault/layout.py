@@ -9,6 +9,7 @@ from functools import cache
 
 from urchin import config, files
 from urchin.errors import UrchinError
+from urchin.event import facts
 from urchin.jsonl import Json
 
 _EPOCH = date(1970, 1, 1)
@@ -48,7 +49,10 @@ class Layout:
                 raise UrchinError(f"{key} must be a relative path that stays inside the vault")
 
     def folder_for(self, event: Json) -> str:
-        return self._named.get(event.get("brain", "").strip().casefold(), self._default)
+        """None of them ("") for a reflection that quotes events of several vaults."""
+        brains = facts(event, "brains") or [event.get("brain", "")]
+        folders = {self._named.get(brain.strip().casefold(), self._default) for brain in brains}
+        return folders.pop() if len(folders) == 1 else ""
 
     def note(self, folder: str, day: date) -> str:
         return os.path.normpath(os.path.join(folder, day.strftime(self._pattern)))

@@ -106,7 +106,11 @@ def _refresh_all(store: Store, layout: Layout) -> list[str]:
 
 
 def _refresh(store: Store, layout: Layout, days: list[date]) -> list[str]:
-    return _problems(note for day in days for note in _write_day(store, layout, day, False))
+    return [
+        f"{problem}; mend it, then run `urchin vault project --date {day}`"
+        for day in days
+        for problem in _problems(_write_day(store, layout, day, False))
+    ]
 
 
 def _problems(notes: Iterable[Note]) -> list[str]:
