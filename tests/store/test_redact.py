@@ -3,12 +3,12 @@ import re
 import shlex
 import unittest
 
-from tests.store import labelled_a, labelled_b
+from tests.store import labelled_a, labelled_b, labelled_c
 from urchin.store import secret_rules
 from urchin.store.redact import hide_forget_argument, is_secret_name, redact
 
 VALUE = "q7Lm2Xv9Rt4Zp8Kw3Nb6"
-SETS = (labelled_a, labelled_b)
+SETS = (labelled_a, labelled_b, labelled_c)
 
 
 def outline(text):
@@ -44,9 +44,22 @@ class RuleTest(unittest.TestCase):
             ("İİ ß 日本語 PASSWORD=<> 終", "pässwörd9"),
             ("a: 1\r\npassword: <>\r\nb: 2\r\n", "velvetmoon"),
             ("PASSWORD=<>", VALUE * 2000),
+            ('proxy_set_header Authorization "Basic <>";', VALUE),
+            ("-----BEGIN PRIVATE KEY-----\n<>-----END PRIVATE KEY-----", f"api-1 | {VALUE}\na | "),
         ]:
             with self.subTest(template):
                 self.assertEqual(outline(redact(template.replace("<>", value))), template)
+
+    def test_code_and_examples_stay(self):
+        for text in [
+            "RESET_PASSWORD = 'auth/RESET_PASSWORD'",
+            "secret := &corev1.Secret{}",
+            "comma_token: Token![,],",
+            "'password' => 'required|min:12'",
+            "ANTHROPIC_API_KEY=sk-ant-...",
+            "GITHUB_TOKEN=ghp_" + "x" * 36,
+        ]:
+            self.assertEqual(redact(text), text)
 
     def test_the_provider_names_the_kind(self):
         self.assertEqual(redact("TOKEN=ghp_" + VALUE * 2), "TOKEN=[redacted:github-token]")

@@ -135,7 +135,8 @@ def _tokens(text: str, shape: bytes) -> Iterator[Span]:
             for token in TOKENS:
                 if token.cue in word:
                     for first, last, kind in _matches(token.pattern, word, token.kind):
-                        yield start + first, start + last, kind
+                        if not word[first:last].lower().endswith("x" * 16):  # An example in docs.
+                            yield start + first, start + last, kind
 
 
 def _matches(pattern: str, text: str, kind: str) -> Iterator[Span]:

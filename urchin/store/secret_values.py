@@ -30,6 +30,7 @@ _PLACEHOLDER = (
     r"\$(?:[{(]|[A-Za-z_]+$|[A-Z_][A-Z0-9_]*(?![a-z])|\d$|env:|[a-z]+[_.\[-])|[#%]?\{|<.*>|<[a-z%]"
     r"|%\w+%$|%[(sv]|`|\\\$|\[(?i:redacted|filtered|hidden|masked)|\W*$|(?i:x{3,}$|your[\W_])"
     r"|.*(?:\.\.\.|…|\*\*\*)$|\(hidden\)|!(?:Ref|Sub|vault|secret)|ENC\[|(?:op|vault|arn):"
+    r"|.*[-_](?i:x{12,})$|(?:required|nullable|sometimes)\|"
 )
 _KEYWORDS = frozenset(
     "true false yes no on off null nil none undefined str string int bool bytes text any "  # noqa: SIM905
@@ -42,7 +43,7 @@ _PATH = r"(?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]+)*/?$|[A-Za-z]:\\|[a-z]+://"
 _FILE = r"[\w./-]+\.(?:pem|key|json|txt|ya?ml|env|crt|p12|pub|gpg|py|[jt]s|gz)$"
 _CODE = (
     r"\w+\(\w+\(|[&*!@]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$"
-    r"|[\w.:?!>-]*[(\[<](?:[\"'a-z_)$]|\d+[,)]|$)"
+    r"|[\w.:?!>-]*[(\[<](?:[\"'a-z_)$]|\d+[,)]|$)|&[a-z]\w*\.[A-Z]\w*\{|[A-Za-z]+!\[\W"
 )
 
 
@@ -89,7 +90,7 @@ def is_secret_value(
     """
     if evidence == "certain":
         return True
-    if is_placeholder(value):
+    if is_placeholder(value) or (value.endswith(("-", "_")) and after.startswith("...")):
         return False
     if kind == "credential" and name == "pwd=":  # Unlike PWD, which is a folder.
         kind = "password"
@@ -138,7 +139,9 @@ def _is_assigned(value: str, kind: str, quoted: bool, before: str, name: str, af
     if quoted:
         if variable:
             return True
-        if names_one and re.fullmatch(r"\D* .*|[A-Z_]+|[A-Z]?[a-z]+:?", value):  # A label.
+        if names_one and re.fullmatch(
+            r"\D* .*|(?:[a-z]+/)?[A-Z_]+|[A-Z]?[a-z]+:?", value
+        ):  # A label.
             return value == "secret" and kind == "password"
         if kind == "token" or (kind == "key" and not value.isalnum()):
             return _looks_unusual(value) or (len(value) >= 16 and " " not in value)
