@@ -45,7 +45,7 @@ class RuleTest(unittest.TestCase):
             ("a: 1\r\npassword: <>\r\nb: 2\r\n", "velvetmoon"),
             ("PASSWORD=<>", VALUE * 2000),
             ('proxy_set_header Authorization "Basic <>";', VALUE),
-            ("-----BEGIN PRIVATE KEY-----\n<>-----END PRIVATE KEY-----", f"api-1 | {VALUE}\na | "),
+            ("-----BEGIN PRIVATE KEY-----\n<>-----END PRIVATE KEY-----", f"api-1 | {VALUE}\na |"),
         ]:
             with self.subTest(template):
                 self.assertEqual(outline(redact(template.replace("<>", value))), template)
