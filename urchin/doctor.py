@@ -138,6 +138,7 @@ def _deep_problems(deep: Json, store: Store) -> Iterator[Json]:
             lost = all(item.modified <= read_at // 1000 for item in items)
             what = f"{source.name}: the journal lacks {count(missing, 'event')}"
             remedy = f"Run `urchin collect {source.name} --again`."
+            remedy += " If an ignore rule once kept them out, restore it or `forget` them first."
             yield _problem(BROKEN if lost else WARNING, what, remedy)
 
 

@@ -35,10 +35,12 @@ MAX_BATCH = 1000
 KEPT_HIDDEN = "kept_hidden"
 # Readers depend on these names of fields, so neither redaction nor erasure changes them.
 OWN_NAMES = frozenset(
-    f"""account actor author brain brains cites command_lines content corrects device exit files id
-    kind meta model path recovered repo role session sha shell source tags time timestamp title
-    workspace workspaces {KEPT_HIDDEN}""".split()
+    f"""account actor author brain cites command_lines content corrects device exit files id
+    kind meta model origins path recovered repo role session sha shell since source tags time
+    timestamp title workspace {KEPT_HIDDEN}""".split()
 )
+
+ORIGIN = ("source", "session", "workspace", "brain", "repo", "path")
 
 _OPTIONAL: dict[str, type] = {
     **dict.fromkeys(("workspace", "session", "title", "brain"), str),
@@ -202,6 +204,21 @@ def strings(value: Any) -> list[str]:
 
 def facts(event: Json, name: str) -> list[str]:
     return strings(event.get("meta", {}).get(name))
+
+
+def origins(event: Json) -> list[Json]:
+    """Where and when a reflection's evidence arose, as events with no text.
+
+    Privacy rules judge these on a device that never stored the evidence itself.
+    """
+    meta, found = event.get("meta"), []
+    listed = meta.get("origins") if isinstance(meta, dict) else None
+    for origin in listed if isinstance(listed, list) else ():
+        if isinstance(origin, dict) and type(since := origin.get("since")) is int:
+            texts = {name: origin[name] for name in ORIGIN if isinstance(origin.get(name), str)}
+            moment = times.stamp(max(0, min(since, times.now())))
+            found.append({**texts, "timestamp": moment, "meta": texts})
+    return found
 
 
 def replaced_ids(event: Json) -> list[str]:

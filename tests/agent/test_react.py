@@ -44,7 +44,8 @@ class WithModel(WorkCase):
         )
         (event,) = self.reflections()
         self.assertEqual(event["meta"]["model"], "llama3")
-        self.assertEqual(event["meta"]["workspaces"], ["/src/cafe", "/src/tides"])
+        folders = {origin["workspace"] for origin in event["meta"]["origins"]}
+        self.assertEqual(folders, {"/src/cafe", "/src/tides"})
 
     def test_every_kind_of_address(self):
         self.store.settings = self.store.settings._replace(reasoner_token="k")

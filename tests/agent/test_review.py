@@ -25,7 +25,7 @@ class Offline(WorkCase):
         self.assertEqual((event["kind"], event["tags"]), ("agent", ["agent-reflect"]))
         self.assertLessEqual({self.asked, self.explained, self.decided}, {*event["meta"]["cites"]})
         self.assertEqual(
-            (event["workspace"], event["meta"]["workspaces"]), ("/src/tides", ["/src/tides"])
+            {place["workspace"] for place in (event, *event["meta"]["origins"])}, {"/src/tides"}
         )
         ref = re.search(r"\[(.+)\]", done.stdout)[1]
         self.assertIn("Edited feed.py", self.urchin("show", ref).stdout)

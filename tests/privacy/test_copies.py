@@ -8,6 +8,7 @@ import unittest
 
 from tests.collectors.tools import Claude, Copilot, jsonl
 from tests.support import HomeCase, needs, note
+from urchin import times
 
 WORDS = "the launch word is plumjam"
 
@@ -79,6 +80,27 @@ class Erasure(CopiesCase):
                 for name in names:
                     self.assert_nowhere(name)
 
+    def test_a_string_that_holds_another_goes_whole(self):
+        self.store.record([note("plumjam-prod-XYZ"), note("plumjam-test-XYZ")])
+        self.urchin("forget", "--text", "plumjam", "--text", "plumjam-prod-XYZ", "--yes")
+        self.urchin("forget", "--text", "plumjam-test-XYZ", "--yes")
+        self.store.record_one(note("plumjam-prod-XYZ"))
+        self.assertEqual(self.contents(), ["[forgotten]"] * 3)
+
+    def test_a_folder_that_lost_its_name_is_pointed_out(self):
+        self.store.record_one(note(WORDS, workspace="/work/acme"))
+        self.urchin("forget", "--text", "acme", "--yes")
+        done = self.urchin("forget", "--workspace", "/work/acme", "--yes")
+        self.assertIn("stored under /work/[forgotten]", done.stderr)
+        self.urchin("forget", "--workspace", "/work/[forgotten]", "--yes")
+        self.assert_nowhere("plumjam")
+
+    def test_the_start_of_an_id_finds_an_ignored_event(self):
+        self.store.record_one(event := note(WORDS, workspace="/work/acme"))
+        self.write(".urchinignore", "ignore: /work/acme\n")
+        self.urchin("forget", "--id", event["id"][:8], "--yes")
+        self.assert_nowhere("plumjam")
+
     def test_a_session_that_is_not_collected_is_pointed_out(self):
         done = self.urchin("forget", "--session", "3f9a12c4", "--dry-run")
         self.assertIn("no collected session starts with 3f9a12c4", done.stderr)
@@ -86,11 +108,11 @@ class Erasure(CopiesCase):
     def test_before_names_its_cutoff_and_refuses_an_unclear_unit(self):
         hours = {"recent": 24 * 20, "old": 24 * 40}
         for text, age in hours.items():
-            then = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - age * 3600))
-            self.store.record_one(note(text, timestamp=then))
+            self.store.record_one(note(text, timestamp=times.stamp(times.hours_ago(age))))
         for age in ("1M", "1ms"):
             done = self.urchin("forget", "--before", age, "--yes", status=2)
             self.assertIn("mo for months", done.stderr)
+        self.assertIn("before 1971", self.urchin("forget", "--before", "3000y", status=1).stderr)
         for age in ("1mo", "1 month ago"):
             self.assertIn("Everything before", self.urchin("forget", "--before", age, "-y").stdout)
             self.assertEqual(self.contents(), ["recent"])
@@ -105,14 +127,83 @@ class Erasure(CopiesCase):
         places = [str(self.home / "tree"), str(self.home / "link"), "~/acme"]
         self.store.record([note(WORDS, workspace=place) for place in places])
         self.store.record_one(note("other", workspace=str(self.home)))
+        self.write(".gitconfig", "[user]\nemail = dev@example.com\n")
+        self.urchin("collect", "git", "--repo", self.home / "link")
+        self.assertIn("begin", self.contents())
         rules = self.write(".urchinignore", "ignore: ~/acme\n")
-        self.assertNotIn("plumjam", self.shown())
+        self.assertNotRegex(self.shown(), "plumjam|begin")
         rules.unlink()
         self.urchin("forget", "--workspace", self.home / "link", "--yes")
         self.assertEqual(self.contents(), ["other"])
 
 
+class ReflectionsFromElsewhere(CopiesCase):
+    """The receiver refuses what a reflection quotes, so it knows the quoted event by no id."""
+
+    def setUp(self):
+        super().setUp()
+        self.long = "plumjam " + " ".join(f"word{n}" for n in range(200))
+        old = {"timestamp": times.stamp(times.now() - 2 * times.HOUR), "session": "talk-one"}
+        old["meta"] = {"exit": 1}
+        events = [
+            note(f"pass plan {self.long}", "shell", "command", workspace="/work/acme", **old),
+            note("public plan", kind="decision", workspace="/work/pub"),
+        ]
+        sender = {"env": self.environment(self.folder())}
+        self.urchin("import", "-", given=jsonl(*events), **sender)
+        self.assertIn("plumjam", self.urchin("agent", "reflect", "plan", **sender).stdout)
+        self.export = self.urchin("export", **sender).stdout
+
+    def test_an_erasure_keeps_them_out(self):
+        for words in [
+            ("--workspace", "/work/acme"),
+            ("--session", "talk-one"),
+            ("--source", "shell"),
+            ("--before", "1h"),
+            ("--text", self.long),
+        ]:
+            with self.subTest(words[0]):
+                self.urchin("forget", *words, "--yes")
+                self.urchin("import", "-", given=self.export)
+                self.assertIn("public plan", self.contents())
+                self.assert_nowhere("plumjam")
+            shutil.rmtree(self.data)
+
+    def test_a_later_erasure_withdraws_them(self):
+        self.urchin("import", "-", given=self.export.splitlines()[-1])
+        self.urchin("forget", "--session", "talk-one", "--yes")
+        self.assert_nowhere("plumjam")
+
+    def test_an_ignored_program_keeps_them_out(self):
+        self.write(".urchinignore", "ignore_process: pass\n")
+        self.urchin("import", "-", given=self.export)
+        self.assertEqual(self.contents(), ["public plan"])
+
+    def test_a_client_may_put_anything_in_origins(self):
+        self.urchin("import", "-", given=self.export)
+        self.urchin("forget", "--session", "talk-one", "--yes")
+        self.write(".urchinignore", "ignore_process: pass\n")
+        odd = {"since": 10**30, "role": "user", "recovered": "yes", "workspace": 3, "path": "\0"}
+        for origins in ("text", [None, [], {"since": "x"}, odd]):
+            event = note("x", meta={"cites": ["y"], "origins": origins})
+            self.assertEqual(self.store.record_one(event).status, "stored")
+
+    def test_other_erasures_let_them_in(self):
+        self.urchin("forget", "--before", "3h", "--yes")
+        self.urchin("forget", "--workspace", "/work/other", "--yes")
+        self.urchin("import", "-", given=self.export)
+        self.assertEqual(len(self.contents()), 3)
+
+
 class Ignoring(CopiesCase):
+    def test_a_later_rule_hides_the_name_of_a_committed_file(self):
+        meta = {"files": ["main.py", "prod.env"]}
+        self.store.record_one(note("deploy", "git", "commit", workspace="/app", meta=meta))
+        self.write(".urchinignore", "ignore: *.env\n")
+        shown = json.loads(self.urchin("recent", "--json").stdout)
+        self.assertEqual(shown["meta"]["files"], ["main.py"])
+        self.urchin("doctor", "--deep")
+
     def test_a_later_rule_hides_a_reflection_on_an_ignored_command(self):
         self.store.record_one(note("pass show plumjam", kind="command", meta={"exit": 1}))
         cites = {"cites": [self.journal()[0]["id"]]}

@@ -49,7 +49,8 @@ class IgnoreTest(HomeCase):
 
     def test_every_place_of_an_event_counts(self):
         ignore = self.rules("ignore: /hr\nignore: *.env\n")
-        for meta in ({"repo": "/hr"}, {"path": "/app/a.env"}, {"workspaces": ["/app", "/hr/x"]}):
+        origins = [{"workspace": folder, "since": 1} for folder in ("/app", "/hr/x")]
+        for meta in ({"repo": "/hr"}, {"path": "/app/a.env"}, {"origins": [7, {}, *origins]}):
             self.assertTrue(ignore.hides(at("/app", **meta)), meta)
         self.assertTrue(ignore.hides({"meta": {"path": "/hr/pay.csv"}}))
         self.assertFalse(ignore.hides(at("/app", path="/app/env.py")))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from urchin import paths, times
 from urchin.agent.points import Point
-from urchin.event import AGENT_SOURCE, fact, when
+from urchin.event import AGENT_SOURCE, ORIGIN, fact, when
 from urchin.jsonl import Json
 from urchin.recall import commands, projects, references
 from urchin.store import Reader
@@ -35,10 +35,14 @@ class Evidence:
     def fields(self) -> Json:
         """What ties a reflection to its evidence, for erasure, ignore rules and the vault."""
         events = self.events.values()
-        folders = {f for e in events for f in (e.get("workspace"), fact(e, "repo")) if f}
-        fields: Json = {"meta": {"cites": list(self.events), "workspaces": sorted(folders)}}
-        if len(brains := {event.get("brain", "") for event in events}) > 1:
-            fields["meta"]["brains"] = sorted(brains)
+        earliest: dict[tuple[tuple[str, str], ...], int] = {}
+        for event in sorted(events, key=when):
+            origin = [(name, event.get(name) or fact(event, name)) for name in ORIGIN]
+            known = tuple((name, text) for name, text in origin if text and isinstance(text, str))
+            earliest.setdefault(known, when(event))
+        origins = [{**dict(origin), "since": since} for origin, since in earliest.items()]
+        fields: Json = {"meta": {"cites": list(self.events), "origins": origins}}
+        brains = {event.get("brain", "") for event in events}
         for name, values in (("workspace", set(map(projects.of_event, events))), ("brain", brains)):
             if len(values) == 1:
                 fields[name] = values.pop()

@@ -33,7 +33,9 @@ def forget(args: Namespace, app: App) -> int:
     records = _records(args, store)
     sweep = store.preview(records)
     if args.before:
-        print(f"Everything before {times.local_text(max(args.before))} is covered.")
+        print(
+            f"Everything before {times.local_text(min(max(args.before), times.now()))} is covered."
+        )
     _show(sweep)
     if not sweep and args.source:
         filters.explain_nothing(store, Filter(source=args.source[0].strip()))
@@ -62,7 +64,7 @@ def _records(args: Namespace, store: Store) -> list[Json]:
     if args.before:
         return [corrections.erase_before(max(args.before))]
     if args.text:
-        return [corrections.erase_text(_secret(text)) for text in args.text]
+        return [record for text in args.text for record in forget.by_text(store, _secret(text))]
     name = next(name for name in corrections.SCOPES if getattr(args, name))
     return [r for value in getattr(args, name) for r in forget.by_scope(store, name, value)]
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 from contextlib import suppress
 
 from urchin import paths, vault
 from urchin.errors import BlankInput, InvalidInput, NotFound
-from urchin.event import canonical_id, spell_id
+from urchin.event import canonical_id
 from urchin.jsonl import Json
 from urchin.log import log
-from urchin.store import OWNER, Reader, Store, corrections
+from urchin.store import OWNER, Filter, Reader, Store, corrections
 from urchin.store.erasure import Sweep
+from urchin.store.fingerprint import SHORTEST
+from urchin.store.gate import standing_rules
+from urchin.store.redact import redact
 
 _SHORTEST_PREFIX = 4
 
@@ -22,11 +26,11 @@ def by_ids(store: Store, references: list[str]) -> list[Json]:
 
 
 def _event_named(reader: Reader, reference: str) -> list[str]:
-    with suppress(InvalidInput):  # A whole id may name an event that is hidden, or not here yet.
+    with suppress(InvalidInput):  # A whole id may name an event that is not here yet.
         return [canonical_id(reference)]
     if len(reference) < _SHORTEST_PREFIX or reference.lower().strip("0123456789abcdef-"):
         raise InvalidInput(f"an id is a UUID, or at least its first {_SHORTEST_PREFIX} digits")
-    return _only(reference, [spell_id(row.id.hex()) for row in reader.rows_with_id(reference)])
+    return _only(reference, reader.ids_with_prefix(reference))
 
 
 def _only(reference: str, candidates: list[str]) -> list[str]:
@@ -51,7 +55,26 @@ def by_scope(store: Store, name: str, value: str) -> list[Json]:
     spellings = {value}
     if name == "workspace" and os.path.isdir(value) and paths.comparable(os.path.realpath(value)):
         spellings.add(os.path.realpath(value))
+    # Other names may have become the same text, so erasing it is left to the owner.
+    stored = _as_stored(store, value) if name == "workspace" else value
+    if stored != value and store.read(Reader.place_numbers, Filter(workspace=stored)):
+        log("warning", f"events may be stored under {stored}; forget that folder as well")
     return [corrections.erase_scope(name, spelling) for spelling in spellings]
+
+
+def by_text(store: Store, text: str) -> list[Json]:
+    """The string, and what is left of it where a part was already forgotten or redacted."""
+    records, rest = [corrections.erase_text(text)], _as_stored(store, text)
+    if rest != text and len(re.sub(r"\[(?:forgotten|redacted:[a-z-]+)\]|\s", "", rest)) >= SHORTEST:
+        records.append(corrections.erase_text(rest))
+    return records
+
+
+def _as_stored(store: Store, text: str) -> str:
+    if store.settings.redact:
+        text = redact(text, store.settings.redact_patterns)
+    rules = store.read(lambda reader: standing_rules(reader.index))
+    return rules.scrub_text(text) if rules else text
 
 
 def carry_out(store: Store, records: list[Json], sweep: Sweep) -> list[str]:

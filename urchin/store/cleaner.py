@@ -132,19 +132,17 @@ def _place(event: Json, typed: bool) -> None:
     """Name the project, by which recall, ignore rules and erasure know its other folders."""
     if typed and event["workspace"].startswith("~") and "\0" not in event["workspace"]:
         event["workspace"] = os.path.expanduser(event["workspace"])
-    project = _project(event["workspace"], typed, times.now() // times.MINUTE)
+    project = _project(event["workspace"], times.now() // times.MINUTE)
     if project != event["workspace"]:
         event.setdefault("meta", {}).setdefault("repo", project)
 
 
 @lru_cache(maxsize=1024)
-def _project(workspace: str, typed: bool, minute: int) -> str:
+def _project(workspace: str, minute: int) -> str:
     """Cached for a minute only: a folder can become a repository while a server runs."""
     if "\0" in workspace or not os.path.isabs(workspace):
         return workspace
-    # Tools record a folder with its symlinks resolved, and people may not.
-    resolve = typed and os.path.isdir(workspace)
-    return paths.project_of(os.path.realpath(workspace) if resolve else workspace)
+    return paths.project_of(os.path.realpath(workspace) if os.path.isdir(workspace) else workspace)
 
 
 def _is_record(raw: Any) -> bool:

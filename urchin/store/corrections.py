@@ -139,6 +139,8 @@ def erase_scope(name: str, value: str) -> Json:
 
 
 def erase_before(moment: int) -> Json:
+    if moment < times.UNDATED_BEFORE:
+        raise InvalidInput("that is before 1971; to erase undated history, use --before 1971-01-02")
     return _record("Erasure", until=times.stamp(min(moment, times.now())))
 
 
@@ -176,6 +178,7 @@ class Rules:
     def __init__(self, corrections: Iterable[Correction]) -> None:
         corrections = list(corrections)
         self._texts = [(Finder(c.salt), text) for c in corrections for text in c.texts]
+        self._texts.sort(key=lambda pair: -pair[1].length)  # One string may hold another.
         self._scopes = [c for c in corrections if c.until is not None]
         self._prompts = [c for c in corrections if c.prompts]
         self._originals = [c for c in corrections if c.originals]

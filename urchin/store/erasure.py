@@ -16,6 +16,7 @@ from urchin.event import (
     encode,
     facts,
     is_recovered,
+    origins,
     prompt_mark,
     replaced_ids,
     spell_id,
@@ -61,7 +62,8 @@ class Sweep:
         if self._earlier or (self._prompts and any_stand_ins):
             self._erase_copies(file)
         for number, event, cited in citing:
-            touched = (id in self.erased or id in self.edited for id in (event["id"], *cited))
+            touched = [id in self.erased or id in self.edited for id in (event["id"], *cited)]
+            touched += map(self.rules.erases, origins(event))
             if event["id"] not in self.erased and (any(touched) or self.named & set(cited)):
                 self.edited.discard(event["id"])
                 self.withdrawn.add(event["id"])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from urchin import jsonl
 from urchin.errors import InvalidInput, UrchinError
-from urchin.event import CORRECTION, facts, is_recovered, prompt_mark, replaced_ids, when
+from urchin.event import CORRECTION, facts, is_recovered, origins, prompt_mark, replaced_ids, when
 from urchin.store.cleaner import Entry, Origin
 from urchin.store.ignore import Ignore
 from urchin.store.index import ERASED, WITHHELD, Index, id_bytes
@@ -60,6 +60,7 @@ class Gate:
         self._ignore = Ignore()
         self._rules = standing_rules(index)
         self._seen: set[bytes] = set()
+        self._scrubbed: set[str] = set()
 
     def judge(self, entries: list[Entry], origin: Origin) -> list[Outcome]:
         keys = [id_bytes(entry.event["id"]) for entry in entries]
@@ -99,7 +100,12 @@ class Gate:
     def _is_erased(self, entry: Entry, rules: Rules) -> bool:
         event, line = entry
         cited = facts(event, "cites")
-        if cited and (self._any_erased(cited) or rules.scrubbed(event, line)):
+        if cited and (
+            self._any_erased(cited)
+            or not self._scrubbed.isdisjoint(cited)
+            or any(map(rules.erases, origins(event)))
+            or rules.scrubbed(event, line)
+        ):
             return True
         if is_recovered(event) and rules.erases(rules.scrubbed(event, line) or event):
             return True
@@ -109,6 +115,7 @@ class Gate:
         if (event := self._ignore.without_ignored_files(entry.event)) is not entry.event:
             entry = Entry(event, jsonl.dump(event) + b"\n")
         if self._rules and (scrubbed := self._rules.scrubbed(*entry)):
+            self._scrubbed.add(event["id"])
             entry = Entry(scrubbed, jsonl.dump(scrubbed) + b"\n")
         return entry
 

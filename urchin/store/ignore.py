@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from urchin import config, files, paths
 from urchin.errors import UrchinError, explain, suggestion
-from urchin.event import KEPT_HIDDEN, strings
+from urchin.event import KEPT_HIDDEN, origins, strings
 from urchin.jsonl import Json
 from urchin.log import log
 
@@ -43,11 +43,11 @@ class Ignore:
     def hides(self, event: Json) -> bool:
         meta = event.get("meta")
         meta = meta if isinstance(meta, dict) else {}
-        if KEPT_HIDDEN in meta:
+        if KEPT_HIDDEN in meta or ("origins" in meta and self._hides_reflection(event)):
             return True
         folders, path = [event.get("workspace")], meta.get("path")
-        if "repo" in meta or "workspaces" in meta:
-            folders += [meta.get("repo"), *strings(meta.get("workspaces"))]
+        if "repo" in meta:
+            folders.append(meta["repo"])
         if isinstance(path, str) and self._covers(path, path.rpartition("/")[0]):
             return True
         for folder in folders:
@@ -59,6 +59,14 @@ class Ignore:
             if is_command and _runs(_command(event, meta), rules.programs):
                 return True
         return False
+
+    def _hides_reflection(self, event: Json) -> bool:
+        """Its commands stand between backticks, where a shell would run them too."""
+        quoted = origins(event)
+        folders = {origin.get(name, "") for origin in quoted for name in ("workspace", "repo")}
+        programs = tuple({name for folder in folders for name in self._rules(folder).programs})
+        runs_one = bool(programs) and _runs(str(event.get("content", "")), programs)
+        return runs_one or any(map(self.hides, quoted))
 
     def without_ignored_files(self, event: Json) -> Json:
         """A commit stays, but does not name the ignored files that it touched."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from heapq import merge
 from itertools import islice
 from typing import IO, Any, NamedTuple
@@ -12,6 +13,7 @@ from urchin import paths, times
 from urchin.event import decode, spell_id, strings
 from urchin.jsonl import Json
 from urchin.store import words
+from urchin.store.ignore import Ignore
 from urchin.store.index import Index, id_bytes
 
 _COLUMNS = "ts, seq, offset, length, id, source, kind, role, place, session, exit"
@@ -75,7 +77,12 @@ class Reader:
         event = decode(self.line(row.offset, row.length))
         if event is None or id_bytes(event["id"]) != row.id:
             raise sqlite3.DatabaseError("the index does not match the journal")
-        return event
+        has_files = "files" in event.get("meta", ())
+        return self._ignore.without_ignored_files(event) if has_files else event
+
+    @cached_property
+    def _ignore(self) -> Ignore:
+        return Ignore()
 
     def events(
         self, where: Filter = EVERYTHING, limit: int | None = None, text: str = ""

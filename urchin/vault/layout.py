@@ -9,7 +9,7 @@ from functools import cache
 
 from urchin import config, files
 from urchin.errors import UrchinError
-from urchin.event import facts
+from urchin.event import origins
 from urchin.jsonl import Json
 
 _EPOCH = date(1970, 1, 1)
@@ -50,7 +50,7 @@ class Layout:
 
     def folder_for(self, event: Json) -> str:
         """None of them ("") for a reflection that quotes events of several vaults."""
-        brains = facts(event, "brains") or [event.get("brain", "")]
+        brains = [quoted.get("brain", "") for quoted in origins(event) or [event]]
         folders = {self._named.get(brain.strip().casefold(), self._default) for brain in brains}
         return folders.pop() if len(folders) == 1 else ""
 
