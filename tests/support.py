@@ -97,6 +97,10 @@ class HomeCase(unittest.TestCase):
             file.write(data.encode() if isinstance(data, str) else data)
         return path
 
+    def age(self, path, seconds=3600):
+        then = time.time() - seconds
+        os.utime(self.home / path, (then, then))
+
     def configure(self, **settings):
         lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
         self.write(".config/urchin/config.toml", lines, "ab")

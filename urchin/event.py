@@ -34,6 +34,7 @@ MAX_BATCH = 1000
 # In `meta`: an ignore rule covered the event before the text that it matched was taken out.
 KEPT_HIDDEN = "kept_hidden"
 # Readers depend on these names of fields, so neither redaction nor erasure changes them.
+# None may name a secret: redaction does not judge a value by one of these names.
 OWN_NAMES = frozenset(
     f"""account actor author brain cites command_lines content corrects device exit files id
     kind meta model origins path recovered repo role session sha shell since source tags time

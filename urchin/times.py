@@ -22,8 +22,15 @@ _STAMP = (
     r"(?ai)(\d{4})[-/](\d\d?)[-/](\d\d?)[T ](\d\d?):(\d\d)(?::(\d\d))?(?:[.,](\d+))?"
     r" ?(Z|UTC|GMT|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?"
 )
-_UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
-_UNITS["mo"] = 30 * DAY
+_UNITS = {
+    "s": SECOND,
+    "m": MINUTE,
+    "h": HOUR,
+    "d": DAY,
+    "w": 7 * DAY,
+    "mo": 30 * DAY,
+    "y": 365 * DAY,
+}
 
 
 def now() -> int:

@@ -1,8 +1,6 @@
 """Collecting into a real store: whole passes, or one collector with cursors to drop at will."""
 
-import os
 import shutil
-import time
 from random import Random
 from unittest import mock
 
@@ -34,10 +32,6 @@ class StoreCase(HomeCase):
         self.store.close()
         self.journal_path = self.folder() / "events.jsonl"
         self.store = self.open_store(journal_path=str(self.journal_path))
-
-    def age(self, path, seconds=3600):
-        then = time.time() - seconds
-        os.utime(self.home / path, (then, then))
 
 
 class PassCase(StoreCase):

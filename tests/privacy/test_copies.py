@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import time
 import unittest
 
 from tests.collectors.tools import Claude, Copilot, jsonl
@@ -19,8 +18,7 @@ class CopiesCase(HomeCase):
 
     def copilot_list(self, *prompts):
         text = json.dumps({"commandHistory": prompts})
-        path = self.write(".copilot/command-history-state.json", text)
-        os.utime(path, (time.time() - 3600,) * 2)
+        self.age(self.write(".copilot/command-history-state.json", text))
 
     def read_all_again(self):
         for name in ("checkpoints", "index"):

@@ -33,9 +33,8 @@ def forget(args: Namespace, app: App) -> int:
     records = _records(args, store)
     sweep = store.preview(records)
     if args.before:
-        print(
-            f"Everything before {times.local_text(min(max(args.before), times.now()))} is covered."
-        )
+        until = times.micros(records[0]["corrects"]["until"])
+        print(f"Everything before {times.local_text(until)} is covered.")
     _show(sweep)
     if not sweep and args.source:
         filters.explain_nothing(store, Filter(source=args.source[0].strip()))

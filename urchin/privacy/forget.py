@@ -13,9 +13,9 @@ from urchin.jsonl import Json
 from urchin.log import log
 from urchin.store import OWNER, Filter, Reader, Store, corrections
 from urchin.store.erasure import Sweep
-from urchin.store.fingerprint import SHORTEST
+from urchin.store.fingerprint import MARK, SHORTEST
 from urchin.store.gate import standing_rules
-from urchin.store.redact import redact
+from urchin.store.redact import MARKER, redact
 
 _SHORTEST_PREFIX = 4
 
@@ -44,28 +44,34 @@ def by_scope(store: Store, name: str, value: str) -> list[Json]:
     """Everything so far of a session, a workspace or a source."""
     if not value.strip():
         raise BlankInput(name)
-    value = paths.absolute(value) if name == "workspace" else value.strip()
-    if name == "workspace" and not paths.comparable(value):
-        raise InvalidInput("that is the root folder; to erase everything, use --before 0s")
+    if name == "workspace":
+        return _by_workspace(store, paths.absolute(value))
+    value = value.strip()
     if name == "session":
         named = _only(value, list(store.read(Reader.sessions_named, value).values()))
         if not named:
             log("warning", f"no collected session starts with {value}, so it counts as a whole id")
         value = named[0] if named else value
-    spellings = {value}
-    if name == "workspace" and os.path.isdir(value) and paths.comparable(os.path.realpath(value)):
-        spellings.add(os.path.realpath(value))
+    return [corrections.erase_scope(name, value)]
+
+
+def _by_workspace(store: Store, folder: str) -> list[Json]:
+    if not paths.comparable(folder):
+        raise InvalidInput("that is the root folder; to erase everything, use --before 0s")
+    spellings = {folder}
+    if os.path.isdir(folder) and paths.comparable(real := os.path.realpath(folder)):
+        spellings.add(real)
     # Other names may have become the same text, so erasing it is left to the owner.
-    stored = _as_stored(store, value) if name == "workspace" else value
-    if stored != value and store.read(Reader.place_numbers, Filter(workspace=stored)):
+    stored = _as_stored(store, folder)
+    if stored != folder and store.read(Reader.place_numbers, Filter(workspace=stored)):
         log("warning", f"events may be stored under {stored}; forget that folder as well")
-    return [corrections.erase_scope(name, spelling) for spelling in spellings]
+    return [corrections.erase_scope("workspace", spelling) for spelling in spellings]
 
 
 def by_text(store: Store, text: str) -> list[Json]:
     """The string, and what is left of it where a part was already forgotten or redacted."""
     records, rest = [corrections.erase_text(text)], _as_stored(store, text)
-    if rest != text and len(re.sub(r"\[(?:forgotten|redacted:[a-z-]+)\]|\s", "", rest)) >= SHORTEST:
+    if rest != text and len(re.sub(rf"{re.escape(MARK)}|{MARKER}|\s", "", rest)) >= SHORTEST:
         records.append(corrections.erase_text(rest))
     return records
 

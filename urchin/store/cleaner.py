@@ -19,10 +19,6 @@ EXCERPT = 800
 _EXCERPT_HEAD = 240
 _LONGEST_OUTPUT = 1 << 20
 _NEVER_SECRET = ("id", "timestamp", "kind", "corrects")
-_PLAIN_NAMES = frozenset(
-    ("content", "source", "workspace", "session", "role", "model", "path", "shell")
-    + ("account", "device", "repo", "time", "title", "tags", "files", "sha", "author")
-)
 # A user's pattern that happens to match one of these must not take an event's meaning away.
 _OWN_WORDS = OWN_NAMES.union(
     """assistant bash claude cli codex copilot estimated fish gemini git http local-model mcp
@@ -95,9 +91,7 @@ class Cleaner:
     def _redacted_fields(self, fields: Json, exempt: tuple[str, ...] = ()) -> Json:
         safe, harmless = {}, self._harmless
         for name, value in fields.items():
-            if name in exempt or (
-                name in _PLAIN_NAMES and type(value) is str and value in harmless
-            ):
+            if name in exempt or (name in OWN_NAMES and type(value) is str and value in harmless):
                 safe[name] = value
             else:
                 safe[self._text(str(name))] = self._redacted(str(name), value)
@@ -105,7 +99,7 @@ class Cleaner:
 
     def _redacted(self, name: str, value: Any) -> Any:
         if isinstance(value, str):
-            if name not in _PLAIN_NAMES and self._is_named_secret(name, value):
+            if name not in OWN_NAMES and self._is_named_secret(name, value):
                 return "[redacted:secret]"
             if name in _ID_NAMES and self._settings.redact_patterns and re.fullmatch(_ID, value):
                 return value

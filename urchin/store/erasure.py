@@ -112,7 +112,7 @@ class Sweep:
             return []
         originals = {mark for mark, _, recovered in self._prompts if not recovered}
         stand_ins = [(mark, moment) for mark, moment, _ in self._prompts if mark not in originals]
-        marks = originals.union(mark for mark, _ in stand_ins)
+        marks = {mark for mark, _, _ in self._prompts}
         return erase_ids(sorted(set(map(_as_uuid, gone))), marks, stand_ins)
 
     def survivors(self, file: IO[bytes]) -> Iterator[bytes]:

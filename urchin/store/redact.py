@@ -14,7 +14,7 @@ from urchin.store.secret_values import is_secret_value, kind_of_name
 
 Span = tuple[int, int, str]  # Start, end, kind.
 
-_MARKER = r"\[redacted:([a-z-]{1,30})\]"
+MARKER = r"\[redacted:([a-z-]{1,30})\]"
 _QUOTED = (
     r'''\\+"((?:[^"\\\n]|\\+[^"\\\n])*)\\+"|(?:"""|[bru]?")((?:[^"\\\n]|\\.)*)"'''
     r"""|[bru$]?'([^'\n]*)'|`([^`\s]+)`(?!\w)|["']?"""
@@ -96,7 +96,7 @@ def _secrets(text: str) -> list[Span]:
     if len(text) < 8:
         return spans
     if "[redacted:" in text:
-        text = _compiled(_MARKER).sub(lambda match: "*" * len(match[0]), text)
+        text = _compiled(MARKER).sub(lambda match: "*" * len(match[0]), text)
     data = text.encode("ascii", "replace")  # One byte for each character, so offsets agree.
     if _RUN in (shape := data.translate(_SHAPES)):
         spans += _tokens(text, shape)
@@ -205,7 +205,7 @@ def _arguments(text: str, program: str) -> Iterator[Span]:
 
 def _replaced(text: str, spans: list[Span]) -> str:
     """Overlapping spans become one marker. A marker already there absorbs what overlaps it."""
-    markers = [(*match.span(), match[1]) for match in _compiled(_MARKER).finditer(text)]
+    markers = [(*match.span(), match[1]) for match in _compiled(MARKER).finditer(text)]
     merged: list[tuple[int, int, tuple[int, str]]] = []
     ranked = [(start, end, (rank, kind)) for rank, (start, end, kind) in enumerate(markers + spans)]
     for start, end, label in sorted(ranked):

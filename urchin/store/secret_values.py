@@ -39,6 +39,7 @@ _KEYWORDS = frozenset(
     "ask stdin env file value unknown enabled disabled pass pwd key".split()
 )
 _NAMES_ONE = r"(?i)pass|secret|token|key|pwd|credential"
+_LABEL = r"\D* .*|(?:[a-z]+/)?[A-Z_]+|[A-Z]?[a-z]+:?"
 _PATH = r"(?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]+)*/?$|[A-Za-z]:\\|[a-z]+://"
 _FILE = r"[\w./-]+\.(?:pem|key|json|txt|ya?ml|env|crt|p12|pub|gpg|py|[jt]s|gz)$"
 _CODE = (
@@ -139,9 +140,7 @@ def _is_assigned(value: str, kind: str, quoted: bool, before: str, name: str, af
     if quoted:
         if variable:
             return True
-        if names_one and re.fullmatch(
-            r"\D* .*|(?:[a-z]+/)?[A-Z_]+|[A-Z]?[a-z]+:?", value
-        ):  # A label.
+        if names_one and re.fullmatch(_LABEL, value):
             return value == "secret" and kind == "password"
         if kind == "token" or (kind == "key" and not value.isalnum()):
             return _looks_unusual(value) or (len(value) >= 16 and " " not in value)
